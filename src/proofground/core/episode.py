@@ -1,0 +1,102 @@
+"""The values of a game: a task, an episode of it, one step in that, and its score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+import msgspec
+
+from proofground.core.errors import UsageError
+
+Message = dict[str, str]
+Split = Literal["train", "eval"]
+
+_FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """One problem. `info` is JSON-able and may hold secrets, such as the answer."""
+
+    id: str
+    info: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A game's response: the `text` that the model is shown next, or the name of an `ending`.
+
+    `state` is JSON-able, and comes back as `episode.state`.
+    """
+
+    text: str = ""
+    state: Mapping[str, Any] = field(default_factory=dict)
+    ending: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """What an episode earned, with the evidence: the text that was read, and why."""
+
+    reward: float
+    success: bool
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    answer: str | None = None
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """A game so far. It never changes: `env.advance` returns a new one."""
+
+    task: Task
+    state: Mapping[str, Any]
+    turns: int
+    reply: str
+    """The last reply without its reasoning; empty if nothing of it counts."""
+    ending: str | None
+    _log: tuple[tuple[str, str, str | None], ...]  # role, content, separate reasoning
+    _forgetful: bool
+
+    @property
+    def done(self) -> bool:
+        return self.ending is not None
+
+    @property
+    def messages(self) -> list[Message]:
+        """What to send to the model, as OpenAI-style dicts."""
+        log = self._log
+        if self._forgetful and self.turns and not self.done:
+            log = (*(entry for entry in log[:1] if entry[0] == "system"), log[-1])
+        return [{"role": role, "content": content} for role, content, _ in log]
+
+    @property
+    def transcript(self) -> list[Message]:
+        """All that was said, with a server's separate reasoning under `reasoning`."""
+        return [
+            {"role": role, "content": content}
+            if reasoning is None
+            else {"role": role, "content": content, "reasoning": reasoning}
+            for role, content, reasoning in self._log
+        ]
+
+    def to_json(self) -> str:
+        """The episode as text. It holds the task's secrets: keep it from the model."""
+        return msgspec.json.encode({"format_version": _FORMAT_VERSION, "episode": self}).decode()
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        try:
+            stored = msgspec.json.decode(text, type=_Stored)
+            if stored.format_version != _FORMAT_VERSION:
+                raise UsageError(
+                    f"this episode has format {stored.format_version}; upgrade proofground"
+                )
+            return msgspec.json.decode(stored.episode, type=cls)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise UsageError(f"not an episode ({error}); pass what to_json() gave") from None
+
+
+class _Stored(msgspec.Struct):
+    format_version: int
+    episode: msgspec.Raw

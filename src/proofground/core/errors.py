@@ -1,0 +1,38 @@
+"""Whose fault it is decides what happens. A model's fault is no error: it is a score."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ProofgroundError(Exception):
+    """Base of our errors. The message is one line, with the cause and the cure."""
+
+
+class UsageError(ProofgroundError, ValueError):
+    """The call or its input is wrong. It stops a run, since every episode would meet it."""
+
+
+class ServiceError(ProofgroundError):
+    """An endpoint, the sandbox, a disk or a download failed. The episode is left unscored."""
+
+
+class OutageError(ServiceError):
+    """A failure that further episodes would only repeat, so it stops a run."""
+
+
+class ProofgroundWarning(UserWarning):
+    """The call works, but its result may not mean what it seems to."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The cure for an unknown name: the nearest known one, or else all of them."""
+    names = sorted(known)
+    if nearest := get_close_matches(word[:200], names, n=1):
+        return f"did you mean {nearest[0]!r}?"
+    return f"choose from: {', '.join(names)}"
+
+
+def quote(value: object, limit: int = 60) -> str:
+    """Someone else's value, short and on one line, for a message."""
+    text = repr(value[: limit + 1] if isinstance(value, str) else value)
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"

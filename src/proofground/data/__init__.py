@@ -1,0 +1,1 @@
+"""Downloads of public sets, and users' tables."""

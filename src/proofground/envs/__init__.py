@@ -1,0 +1,1 @@
+"""The environments, and how they are found by name."""

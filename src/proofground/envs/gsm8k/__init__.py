@@ -1,0 +1,1 @@
+"""Grade-school maths in one turn."""

@@ -1,0 +1,1 @@
+"""What replies to an episode: an endpoint, a local model, a baseline or a function."""

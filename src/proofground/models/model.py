@@ -1,0 +1,55 @@
+"""What the runner needs of a model."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from proofground.core.episode import Episode
+from proofground.core.errors import ServiceError
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    """How to sample. None leaves the choice to the model."""
+
+    max_tokens: int | None = None
+    temperature: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    reasoning: str | None = None
+    finish_reason: str | None = None
+    """It is "length" if the token cap cut the reply off."""
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class ContextOverflowError(ServiceError):
+    """The messages no longer fit the model's context window."""
+
+
+class Model(ABC):
+    """Making one checks its arguments and does nothing else; `open` does the slow part."""
+
+    name: str
+    concurrency: int = 32
+    """How many episodes to play at once, unless the user says."""
+
+    def settings(self) -> dict[str, Any]:
+        """What, beside the name and the sampling, tells its replies from another's. No key."""
+        return {}
+
+    async def open(self) -> None:  # noqa: B027
+        """Load weights or make a session."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Let go of what `open` took, promptly, also with replies still under way."""
+
+    @abstractmethod
+    async def reply(self, episode: Episode, rollout: int) -> Reply:
+        """The reply to `episode.messages`.
+
+        A ServiceError leaves this episode unscored; a UsageError or OutageError stops the run.
+        """

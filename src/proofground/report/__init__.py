@@ -1,0 +1,1 @@
+"""Runs and episodes, laid out for people."""

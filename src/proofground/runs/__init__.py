@@ -1,0 +1,1 @@
+"""Playing many episodes, storing them and summing them up."""
