@@ -1,0 +1,115 @@
+"""CSV and TSV, as people type them and spreadsheets export them."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from proofground.core.errors import UsageError
+from proofground.core.limits import MAX_ROW_BYTES
+from proofground.data.columns import Columns, has_columns, header_fault, normal_name
+from proofground.data.lines import ROW_TOO_LONG, error_at, read_lines
+
+MAX_TITLE_LINES = 100
+
+_DELIMITERS = ",\t;|"
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)
+_BAD_QUOTE = 'a quote is not closed where its cell ends; close it, and write one inside as ""'
+
+
+class Delimited:
+    """A file whose header has been found. Iterating gives each row's line and cells."""
+
+    def __init__(self, path: Path, columns: Columns) -> None:
+        # The limit belongs to the whole process, so it is only ever raised.
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES + 1))
+        self._path = path
+        self._header_line, self.delimiter, header = _find_header(path, columns)
+        self._names = [normal_name(cell) for cell in header]
+        if fault := header_fault(self._names, columns):
+            raise error_at(path, self._header_line, fault)
+        while not self._names[-1]:
+            self._names.pop()
+        self._spaced = any(cell.startswith(" ") for cell in header[1:]) and self._pads_quotes()
+
+    def __iter__(self) -> Iterator[tuple[int, dict[str, object]]]:
+        names, width = self._names, len(self._names)
+        for line, cells in self._records():
+            if any(cell.strip() for cell in cells[width:]):
+                raise error_at(
+                    self._path,
+                    line,
+                    f"the row has {len(cells)} cells and the header {width}; "
+                    f"put quotes around a cell that holds {self.delimiter!r}",
+                )
+            if any(map(str.strip, cells)) and not self._repeats_header(cells):
+                yield line, {name: cell for name, cell in zip(names, cells, strict=False) if name}
+
+    def _repeats_header(self, cells: list[str]) -> bool:
+        """As where two exports were joined."""
+        return len(cells) >= len(self._names) and all(
+            len(cell) < 200 and normal_name(cell) == name
+            for name, cell in zip(self._names, cells, strict=False)
+        )
+
+    def _body(self) -> Iterator[str]:
+        return islice(read_lines(self._path), self._header_line, None)
+
+    def _pads_quotes(self) -> bool:
+        """Whether cells are typed as `a, "b"`. Otherwise a leading space may be indentation."""
+        padded = re.compile(rf'{re.escape(self.delimiter)} +"[^"]')
+        return any(padded.search(line) for line in self._body())
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        start, size, last = self._header_line + 1, 0, ""
+
+        def measured() -> Iterator[str]:
+            nonlocal size, last
+            for last in self._body():
+                size += len(last)
+                if size > MAX_ROW_BYTES:
+                    raise error_at(self._path, start, f"{ROW_TOO_LONG}, or close its quote")
+                yield last
+
+        reader = csv.reader(
+            measured(), delimiter=self.delimiter, skipinitialspace=self._spaced, strict=True
+        )
+        while True:
+            try:
+                cells = next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                # Plain TSV has no quoting, so a cell may well start with a quotation.
+                if self.delimiter != "\t" or size != len(last) or "end of data" in str(error):
+                    raise error_at(self._path, start, _BAD_QUOTE) from None
+                cells = last.removesuffix("\n").split("\t")
+            yield start, cells
+            start, size = self._header_line + reader.line_num + 1, 0
+
+
+def _find_header(path: Path, columns: Columns) -> tuple[int, str, list[str]]:
+    """The line, delimiter and cells of the header; failing that, of what is most like one."""
+    wanted = set(chain.from_iterable(columns))
+    delimiters, nearest, nearest_rank = _DELIMITERS, None, (-1, False)
+    for number, line in enumerate(islice(read_lines(path), MAX_TITLE_LINES + 1), 1):
+        if declared := _DECLARED.fullmatch(line):
+            delimiters = declared[1].replace('"', "") + _DELIMITERS
+        elif line.strip():
+            readings = [(mark, _header_cells(line, mark)) for mark in delimiters]
+            for delimiter, cells in sorted(readings, key=lambda reading: -len(reading[1])):
+                names = {normal_name(cell) for cell in cells}
+                if has_columns(names, columns):
+                    return number, delimiter, cells
+                if (rank := (len(names & wanted), len(names - {""}) > 1)) > nearest_rank:
+                    nearest, nearest_rank = (number, delimiter, cells), rank
+    if nearest is None:
+        raise UsageError(f"{path} is empty; it needs a header and at least one row")
+    return nearest
+
+
+def _header_cells(line: str, delimiter: str) -> list[str]:
+    # Read alone, so that a stray quote in a title cannot swallow the header.
+    cells = next(csv.reader([line[: 2**18].removesuffix("\n")], delimiter=delimiter))
+    return [cell.replace('"', "") for cell in cells]

@@ -1,0 +1,34 @@
+"""Parquet, through the optional pyarrow."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from proofground.core.errors import UsageError, quote
+from proofground.data.columns import Columns, header_fault, normal_name
+
+
+def parquet_records(path: Path, columns: Columns) -> Iterator[tuple[int, dict[str, object]]]:
+    """Each row's number and cells."""
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise UsageError(
+            f"{path} is Parquet, which needs pyarrow; install proofground[parquet]"
+        ) from None
+    try:
+        with pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+            names = [normal_name(name) for name in file.schema_arrow.names]
+            if fault := header_fault(names, columns):
+                raise UsageError(f"{path}: {fault}")
+            rows = (
+                values
+                for batch in file.iter_batches(batch_size=256)
+                for values in zip(*(column.to_pylist() for column in batch.columns), strict=True)
+            )
+            for number, values in enumerate(rows, 1):
+                yield number, dict(zip(names, values, strict=True))
+    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+        raise UsageError(
+            f"{path} is a cut-off or damaged Parquet file ({quote(str(error))}); copy it again"
+        ) from None

@@ -1,0 +1,51 @@
+"""Which of a user's files holds a split."""
+
+import warnings
+from pathlib import Path
+
+from proofground.core.episode import Split
+from proofground.core.errors import ProofgroundWarning, UsageError
+
+_STEMS = {"train": "train", "eval": "test"}
+
+
+def split_file(path: Path, split: Split) -> Path:
+    """A folder's `train.*` or `test.*`. A single file serves as both."""
+    try:
+        path = path.expanduser()
+        if path.is_dir():
+            return _in_folder(path, split)
+        path.stat()
+    except (OSError, RuntimeError) as error:  # RuntimeError: `~name` of no user
+        cause = getattr(error, "strerror", "no such home folder")
+        raise UsageError(f"cannot read {path}: {cause}; check the path") from None
+    if split == "train":
+        warn_not_held_out(str(path))
+    return path
+
+
+def warn_not_held_out(name: str) -> None:
+    warnings.warn(
+        f"{name} has one set of tasks, so evaluation is not held out from training on it; "
+        "for two splits, give data= a folder with train.* and test.*",
+        ProofgroundWarning,
+        stacklevel=2,
+    )
+
+
+def _in_folder(folder: Path, split: Split) -> Path:
+    stem = _STEMS[split]
+    found = sorted(
+        file
+        for file in folder.iterdir()
+        if file.name.lower().startswith(f"{stem}.") and file.is_file()
+    )
+    if not found:
+        raise UsageError(
+            f"{folder} has no {stem}.* file for the {split} split; add one, such as "
+            f"{stem}.jsonl, or name a single file"
+        )
+    if len(found) > 1:
+        names = ", ".join(repr(file.name) for file in found)
+        raise UsageError(f"{folder} has several {stem}.* files ({names}); keep one, or name it")
+    return found[0]
