@@ -1,0 +1,110 @@
+"""The answer that a person would read: a boxed or announced one, else the conclusion's."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from proofground.envs.gsm8k.numbers import Number
+from proofground.envs.gsm8k.sentence import Mention, answer_in, as_number
+
+# How far back from the end an answer is looked for, in sentences and in announcements.
+_MAX_LOOK_BACK = 100
+
+_NEXT_QUESTION = re.compile(
+    r"\n[ #*\[]{0,8}+(?:Q|(?:Next |New )?(?:[Qq]uestion|[Pp]roblem)|Exercise|Human|User)"
+    r" ?\d{0,3}\**+[:\]][ *\n]{0,8}+(?P<asked>[^\n]*+)"
+)
+_DIGIT = re.compile(r"\d")
+_BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
+_BRACE = re.compile(r"[{}]")
+# Each pattern starts with a literal, which `re` finds many times faster than a choice of them.
+_ANNOUNCEMENTS = tuple(
+    re.compile(pattern + r"""(?:[\s"':>]|\\\[|\$\$|\*\*(?=[\s:]))*+""", re.VERBOSE)
+    for pattern in (
+        r"""nswer(?<=[Aa]nswer)(?:
+            (?:[ ]to[ ][a-z ]{1,30}?)?[ ](?:is|(?:would|should|must|will)[ ]be)\b(?![ ]not\b)
+          | (?<!the[ ]answer)(?<!our[ ]answer)[*"']{0,2}[ ]?[:=]    # not "to check the answer:"
+          | (?<=<answer)>
+          | (?<=Answer)\**\n
+        )""",
+        r"ANSWER(?:[ ]IS|\**:)",
+        r"A:(?<![^\n]A:)",
+        r"\#\#\#\#(?=[ ]?[-$.]{0,2}\d)(?![ ]?\d+[.)][ ]+\S)",  # not a numbered heading
+    )
+)
+_SENTENCE_END = re.compile(
+    r"""[\n。.!?](?:(?<=[\n。])|(?<!Mr\.)(?<!Ms\.)(?<!Dr\.)(?<!Mrs\.)[*"]{0,3} +(?=[A-Z(*]))"""
+)
+_TO_LAST_SENTENCE = re.compile(rf".*{_SENTENCE_END.pattern}", re.DOTALL)
+_TO_LAST_TEXT = re.compile(r".*\S", re.DOTALL)
+_ASIDE = re.compile(r"[ *(_-]*+(?:Note\b|Check\b|To (?:check|verify)\b|Verif|Let me know)")
+
+
+def stated_number(text: str, question: str) -> Number | None:
+    """The one number that `text` gives as its answer to `question`, or None."""
+    text = _before_next_question(text, question)
+    mention = _announced(text, question) or _concluded(text, question)
+    return as_number(text, mention, question) if mention else None
+
+
+def _before_next_question(text: str, question: str) -> str:
+    """`text` without the further problems that a base model goes on to set itself.
+
+    Such a problem has numbers of its own, is not the question again, and follows an answer.
+    """
+    for heading in islice(_NEXT_QUESTION.finditer(text), _MAX_LOOK_BACK):
+        asked, before = heading["asked"].strip(), text[: heading.start()]
+        if _DIGIT.search(asked) and asked[:40] not in question and _concluded(before, question):
+            return before
+    return text
+
+
+def _announced(text: str, question: str) -> Mention | None:
+    """The answer in the last box or announcement that holds a number."""
+    boxes = {box.end() for box in _BOX.finditer(text)}
+    phrases = {phrase.end() for pattern in _ANNOUNCEMENTS for phrase in pattern.finditer(text)}
+    limit = len(text)
+    for start in sorted(boxes | phrases, reverse=True)[:_MAX_LOOK_BACK]:
+        end = _box_end(text, start, limit) if start in boxes else _sentence_end(text, start, limit)
+        if start in phrases and _heads_working(text, start, end):
+            continue
+        if mention := answer_in(text, start, end, question):
+            return mention
+        limit = start
+    return None
+
+
+def _heads_working(text: str, start: int, end: int) -> bool:
+    """Whether this is the 'Answer:' that opens a reply and has the whole solution after it."""
+    opens_reply = start < len("**Answer:** \n") and ":" in text[:start]
+    return opens_reply and text.count(" ", start, end) > 2 and bool(_DIGIT.search(text, end))
+
+
+def _box_end(text: str, start: int, limit: int) -> int:
+    depth = 1
+    for brace in _BRACE.finditer(text, start, limit):
+        depth += 1 if brace[0] == "{" else -1
+        if depth == 0:
+            return brace.start()
+    return _sentence_end(text, start, limit)
+
+
+def _sentence_end(text: str, start: int, limit: int) -> int:
+    stop = _SENTENCE_END.search(text, start, limit)
+    return stop.start() if stop else limit
+
+
+def _concluded(text: str, question: str) -> Mention | None:
+    """The answer in the last sentence that holds a number and is no note or check."""
+    for start, end in islice(_sentences_from_end(text), _MAX_LOOK_BACK):
+        if not _ASIDE.match(text, start) and (mention := answer_in(text, start, end, question)):
+            return mention
+    return None
+
+
+def _sentences_from_end(text: str) -> Iterator[tuple[int, int]]:
+    start = len(text)
+    while to_text := _TO_LAST_TEXT.match(text, 0, start):
+        before = _TO_LAST_SENTENCE.match(text, 0, to_text.end() - 1)
+        start = before.end() if before else 0
+        yield start, to_text.end()
