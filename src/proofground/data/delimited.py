@@ -21,11 +21,13 @@ _BAD_QUOTE = 'a quote is not closed where its cell ends; close it, and write one
 class Delimited:
     """A file whose header has been found. Iterating gives each row's line and cells."""
 
-    def __init__(self, path: Path, columns: Columns) -> None:
+    def __init__(self, path: Path, columns: Columns, optional_header: bool) -> None:
         # The limit belongs to the whole process, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES + 1))
         self._path = path
-        self._header_line, self.delimiter, header = _find_header(path, columns)
+        self._comments = optional_header
+        find = _find_first_row if optional_header else _find_header
+        self._header_line, self.delimiter, header = find(path, columns)
         self._names = [normal_name(cell) for cell in header]
         if fault := header_fault(self._names, columns):
             raise error_at(path, self._header_line, fault)
@@ -43,11 +45,13 @@ class Delimited:
                     f"the row has {len(cells)} cells and the header {width}; "
                     f"put quotes around a cell that holds {self.delimiter!r}",
                 )
-            if any(map(str.strip, cells)) and not self._repeats_header(cells):
+            if any(map(str.strip, cells)) and not self._is_aside(cells):
                 yield line, {name: cell for name, cell in zip(names, cells, strict=False) if name}
 
-    def _repeats_header(self, cells: list[str]) -> bool:
-        """As where two exports were joined."""
+    def _is_aside(self, cells: list[str]) -> bool:
+        """The fence after a pasted table, or the header again, where two exports were joined."""
+        if cells == ["```"]:
+            return True
         return len(cells) >= len(self._names) and all(
             len(cell) < 200 and normal_name(cell) == name
             for name, cell in zip(self._names, cells, strict=False)
@@ -70,7 +74,8 @@ class Delimited:
                 size += len(last)
                 if size > MAX_ROW_BYTES:
                     raise error_at(self._path, start, f"{ROW_TOO_LONG}, or close its quote")
-                yield last
+                comment = self._comments and size == len(last) and last.startswith("#")
+                yield "\n" if comment else last
 
         reader = csv.reader(
             measured(), delimiter=self.delimiter, skipinitialspace=self._spaced, strict=True
@@ -107,6 +112,22 @@ def _find_header(path: Path, columns: Columns) -> tuple[int, str, list[str]]:
     if nearest is None:
         raise UsageError(f"{path} is empty; it needs a header and at least one row")
     return nearest
+
+
+def _find_first_row(path: Path, columns: Columns) -> tuple[int, str, list[str]]:
+    """Like `_find_header`, but where data comes first, the line above it stands in for one."""
+    for number, line in enumerate(islice(read_lines(path), MAX_TITLE_LINES + 1), 1):
+        if line.startswith("#") or not line.strip() or _DECLARED.fullmatch(line):
+            continue
+        readings = [(mark, _header_cells(line, mark)) for mark in "\t,;| "]
+        for delimiter, cells in readings:
+            if has_columns({normal_name(cell) for cell in cells}, columns):
+                return number, delimiter, cells
+        for delimiter, cells in readings:
+            if sum(bool(cell.strip()) for cell in cells) == len(columns[0]):
+                return number - 1, delimiter, list(columns[0])
+        break
+    return _find_header(path, columns)
 
 
 def _header_cells(line: str, delimiter: str) -> list[str]:

@@ -13,6 +13,9 @@ from proofground.data.lines import ROW_TOO_LONG, error_at, read_lines
 # Converting digits takes more than linear time.
 MAX_DIGITS = 1_000_000
 
+# Lines that people put around pasted JSON.
+ASIDES = ("//", "#", "```")
+
 _PIECE = 2**16
 # Joined files bring byte-order marks to the middle.
 _CONTENT = re.compile(r"[^\s\ufeff]")
@@ -45,7 +48,16 @@ class _Cursor:
         return error_at(self._path, self.line, cause)
 
     def peek(self) -> str:
-        """The next character that is no space, or "" at the end."""
+        """The next character that is no space and starts no aside, or "" at the end."""
+        while (character := self._skip_space()) and self._text.startswith(ASIDES, self._at):
+            while (end := self._text.find("\n", self._at)) < 0:
+                self._move(len(self._text))
+                if not self._read_more():
+                    return ""
+            self._move(end)
+        return character
+
+    def _skip_space(self) -> str:
         while not (content := _CONTENT.search(self._text, self._at)):
             self._move(len(self._text))
             if not self._read_more():
@@ -83,8 +95,8 @@ class _Cursor:
                 cause = f"an integer has over {MAX_DIGITS:,} digits; write it as a string"
                 raise self.error(cause) from None
             except json.JSONDecodeError as error:
-                # More text can mend only a fault on the last line: no token spans two.
-                mendable = self._text.find("\n", error.pos) < 0
+                # More text can mend only an open string, or a token cut short at the very end.
+                mendable = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 16
                 if mendable and len(self._text) - self._at > MAX_ROW_BYTES:
                     raise self.error(ROW_TOO_LONG) from None
                 if not (mendable and self._read_more()):

@@ -1,15 +1,19 @@
-"""Bare numbers in cells: `3,5`, `1.234,50 €`, `1 250`, `1,5E+03`."""
+"""Bare numbers in cells: `3,5`, `1.234,50 €`, `1 250`, `1,5E+03`, `(12)`."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 
 _SPACES = " \u00a0\u2009\u202f"
-_AFFIX = rf"[{_SPACES}$€£¥₹%+\-−]{{0,4}}"
+_AFFIX = rf"[{_SPACES}$€£¥₹%+\-]{{0,4}}"
 _BARE = re.compile(
     rf"(?P<before>{_AFFIX})(?P<digits>[.,]?[0-9](?:[0-9.,'’{_SPACES}]*[0-9])?)"
     rf"(?P<exponent>[eE][+-]?[0-9]{{1,3}})?(?P<after>{_AFFIX}(?:[{_SPACES}][^\W\d]{{1,12}})?)"
 )
+_LONGEST = 1000
+_LOOK_ALIKES = re.compile("[！-～]")  # full-width forms
+_ACCOUNTING = re.compile(r"\(([^()+-]+)\)|([^()+-]+)-")
 _GROUPED = (
     r"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<gap>[{gaps}])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*)"
     r"(?:[{mark}](?P<fraction>[0-9]+))?"
@@ -30,10 +34,18 @@ class Readings:
 
 
 def readings(cell: str) -> Readings:
-    bare = _BARE.fullmatch(cell.strip())
+    cell = cell.strip()
+    bare = _BARE.fullmatch(_plain_signs(cell)) if len(cell) <= _LONGEST else None
     if bare is None:
         return Readings(None, None)
     return Readings(_read(bare, _WITH_POINT), _read(bare, _WITH_COMMA))
+
+
+def _plain_signs(cell: str) -> str:
+    cell = _LOOK_ALIKES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), cell)
+    cell = cell.replace("−", "-")
+    negative = _ACCOUNTING.fullmatch(cell)
+    return f"-{(negative[1] or negative[2]).strip()}" if negative else cell
 
 
 def _read(bare: re.Match[str], convention: re.Pattern[str]) -> str | None:

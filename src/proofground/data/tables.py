@@ -2,39 +2,47 @@
 
 import math
 import re
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from proofground.core.errors import UsageError, quote
+from proofground.core.errors import ProofgroundWarning, UsageError, quote
 from proofground.core.text import well_formed
 from proofground.data.columns import Columns, normal_name
-from proofground.data.delimited import Delimited
-from proofground.data.json_rows import json_records
+from proofground.data.delimited import MAX_TITLE_LINES, Delimited
+from proofground.data.json_rows import ASIDES, json_records
 from proofground.data.lines import read_lines
 from proofground.data.numbers import readings
 from proofground.data.parquet import parquet_records
 
 _JSON_START = re.compile(r'\{\s*("|$)|\[\s*([{\[\]"]|$)')
+_TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum):?\s*", re.IGNORECASE)
 
 
-def read_table(path: Path, *, columns: Columns) -> Iterator["Row"]:
+def read_table(path: Path, *, columns: Columns, optional_header: bool = False) -> Iterator["Row"]:
     """The rows of a file, one at a time.
 
     `columns` lists the sets of columns that would do, such as `[("question", "answer")]`.
+    With `optional_header`, as for an edge list, a CSV or TSV file may go without a header: the
+    first set then names its cells in order. Its lines that start with `#` are comments.
     """
-    empty = True
+    columns = [[normal_name(name) for name in required] for required in columns]
+    row = None
     try:
-        table = _Table(path, [[normal_name(name) for name in required] for required in columns])
+        table = _Table(path, columns, optional_header)
         for line, cells in table.records():
-            empty = False
-            yield Row(line, cells, table)
+            yield (row := Row(line, cells, table))
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}; check the path") from None
-    if empty:
+    if row is None:
         raise UsageError(f"{path} has no rows; add at least one")
+    if isinstance(label := next(iter(cells.values()), None), str) and _TOTAL.fullmatch(label):
+        doubt = row.error("the last row looks like a total, and is read as data; if so, remove it")
+        warnings.warn(str(doubt), ProofgroundWarning, stacklevel=2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,11 +103,13 @@ class Row:
 class _Table:
     """What the rows of one file share."""
 
-    def __init__(self, path: Path, columns: Columns) -> None:
+    def __init__(self, path: Path, columns: Columns, optional_header: bool) -> None:
         self.path = path
         self.format = _format(path)
         self._columns = columns
-        self._delimited = Delimited(path, columns) if self.format == "delimited" else None
+        self._delimited = (
+            Delimited(path, columns, optional_header) if self.format == "delimited" else None
+        )
         self._commas: dict[str, bool] = {}
 
     def records(self) -> Iterator[tuple[int, dict[str, object]]]:
@@ -135,7 +145,8 @@ def _format(path: Path) -> str:
     with path.open("rb") as stream:
         if stream.read(4) == b"PAR1":
             return "parquet"
-    start = next(filter(None, map(str.strip, read_lines(path, 1024))), "")
+    lines = map(str.strip, islice(read_lines(path, 1024), MAX_TITLE_LINES + 1))
+    start = next((line for line in lines if line and not line.startswith(ASIDES)), "")
     named_json = path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson"))
     if _JSON_START.match(start) or (named_json and start.startswith(("{", "["))):
         return "json"
