@@ -18,7 +18,7 @@ _LOADS = (
 def plot_of_land(story: Story) -> None:
     person = story.person()
     unit, units = story.rng.choice(_LENGTHS)
-    place = story.rng.choice(("garden", "yard", "lot", "paddock", "courtyard", "play area"))
+    place = story.rng.choice(("garden", "plot", "lot", "paddock", "courtyard", "play area"))
     width = story.number(6, 24)
     opening = f"{person} has a rectangular {place} that is {width} {units} wide"
     extra = story.number(2, 20)
@@ -48,7 +48,7 @@ def plot_of_land(story: Story) -> None:
             shed = story.number(6, size // 4)
             job += f", except for a [pond|shed] that takes up {shed} square {units}"
             size = story.subtract(f"The part to cover is # square {units}.", size, shed)
-    price = story.number(2, 15)
+    price = story.number(2, 5 if unit == "square foot" else 15)
     story.say(f"{job}.")
     story.say(f"The {material} costs ${price} per {unit}.")
     story.say(f"How much will {person} [pay for|spend on] the {material}?")
@@ -74,8 +74,8 @@ def cutting(story: Story) -> None:
         story.say(f"How many {small} of {material} [are left|remain|does {person} have left]?")
         return
     pieces = story.divisor(left, 2, 12)
-    story.say(f"{person} cuts what is left into {pieces} equal [parts|lengths].")
-    story.say(f"How many {small} long is each of them?")
+    story.say(f"{person} cuts what is left into {pieces} equal parts.")
+    story.say(f"How many {small} long is each of those parts?")
     story.divide(f"Each is # {small} long.", left, pieces)
 
 
@@ -96,7 +96,7 @@ def load(story: Story) -> None:
         story.say(f"How many {unit} does the [load|cargo] weigh [in all|altogether|in total]?")
         return
     limit = story.number(max(total + 20, 400), total + 700, 50)
-    story.say(f"The {carrier} can [carry|hold] [at most|up to|a maximum of] {limit} {unit}.")
+    story.say(f"The {carrier} can [carry|hold] [at most|up to] {limit} {unit} of cargo.")
     spare = story.subtract(f"There is room for # {unit} more.", limit, total)
     if ending == "spare":
         story.say(f"How many more {unit} can it [take|carry]?")

@@ -27,10 +27,10 @@ _BIG_GOODS = (
     ("laptop", 360, 980),
     ("sewing machine", 100, 420),
 )
-_WORKPLACES = ("a cafe", "a bookstore", "a car wash", "a museum", "a hotel", "a farm", "a clinic")
+_WORKPLACES = ("a cafe", "a bookstore", "a car wash", "a museum", "a hotel", "a bakery", "a clinic")
 _FUNDRAISERS = (
     ("adult ticket", "child ticket", "a play"),
-    ("front-row ticket", "balcony ticket", "a concert"),
+    ("floor ticket", "balcony ticket", "a concert"),
     ("cake", "cupcake", "a bake sale"),
     ("T-shirt", "sticker", "a fair"),
     ("wreath", "candle", "a holiday market"),
@@ -74,7 +74,8 @@ def shopping(story: Story) -> None:
         story.subtract("The change is # dollars.", bill, total)
     elif ending == "left":
         budget = story.number(total + 5, total + 120, 5)
-        story.say(f"If {person.he} came with ${budget}, how much money does {person.he} have left?")
+        story.say(f"{person.he} pays out of the ${budget} in {person.his} [wallet|pocket].")
+        story.say(f"How much money does {person} have left?")
         story.subtract(f"{person} has # dollars left.", budget, total)
     else:
         story.say(f"How [much|many dollars] does {person} [spend|pay] [in all|altogether]?")
@@ -85,8 +86,8 @@ def wages(story: Story) -> None:
     wage, hours, days = story.number(11, 32), story.number(3, 9), story.number(2, 6)
     place = story.rng.choice(_WORKPLACES)
     story.say(
-        f"{person} [earns|makes|is paid] ${wage} [an|per] hour working for {place}.",
-        f"{person} has a job with {place} that pays ${wage} [an|per] hour.",
+        f"{person} [earns|makes|is paid] ${wage} [an|per] hour at {place}.",
+        f"{person} works at {place} for ${wage} [an|per] hour.",
     )
     story.say(f"{person.he} works {hours} hours a day, {days} days a week.")
     weekly_hours = story.multiply(f"{person} works # hours a week.", hours, days)
@@ -162,7 +163,7 @@ def fundraiser(story: Story) -> None:
         story.say(f"How much more does it need to reach its [goal|target] of ${goal} in sales?")
         story.subtract("It needs # dollars more.", goal, takings)
     else:
-        story.say("How much money does it [take in|collect] [in all|altogether|from these sales]?")
+        story.say("How much money does it collect [in all|altogether|from these sales]?")
 
 
 def sale(story: Story) -> None:
@@ -174,16 +175,18 @@ def sale(story: Story) -> None:
     story.say(f"{person} [buys|orders] it [on sale|during a sale] [at|for] {discount} off.")
     saved = story.take("The discount is # dollars.", price, discount)
     cost = story.subtract("The sale price is # dollars.", price, saved)
+    paid_for = f"for the {good}"
     if story.rng.chance(0.5):
+        paid_for = "[in all|in total|altogether]"
         fee = story.number(6, 35)
         story.say(f"The store then adds ${fee} for [delivery|shipping|a warranty].")
         cost = story.add("With the extra charge, it costs # dollars.", cost, fee)
     if story.rng.chance(0.5):
-        story.say(f"How much does {person} [pay|spend] [in all|in total|altogether]?")
+        story.say(f"How much does {person} pay {paid_for}?")
         return
     deposit = story.number(10, cost // 2, 5)
     owed = story.subtract("After the first payment, # dollars are owed.", cost, deposit)
-    months = story.divisor(owed, 2, 12)
+    months = story.divisor(owed, 2, min(12, owed // 12))
     story.say(f"{person} pays ${deposit} up front and the rest in {months} equal installments.")
-    story.say("How [much|many dollars] is each installment?")
+    story.say("How much is each installment?")
     story.divide("Each installment is # dollars.", owed, months)

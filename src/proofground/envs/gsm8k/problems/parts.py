@@ -19,10 +19,14 @@ _CROWDS = (
     ("A school has #", "students", ("walk to school", "come by bus", "come by bike")),
     ("An orchard has #", "trees", ("are apple trees", "are pear trees", "are plum trees")),
     ("A parking lot holds #", "cars", ("are white", "are black", "are red")),
-    ("A survey asks # for their favorite drink", "people", ("pick tea", "pick milk", "pick juice")),
+    ("At a party, # each pick one drink", "guests", ("pick tea", "pick cocoa", "pick juice")),
     ("A farm has #", "animals", ("are sheep", "are goats", "are cows")),
     ("A jar contains #", "beads", ("are blue", "are green", "are yellow")),
-    ("At a camp, # each choose one sport", "children", ("swim", "row", "play tennis")),
+    (
+        "At a camp, # choose one sport each",
+        "children",
+        ("choose golf", "choose judo", "choose tennis"),
+    ),
     ("A bookcase holds #", "books", ("are novels", "are biographies", "are cookbooks")),
     ("A pond has #", "fish", ("are carp", "are perch", "are trout")),
     ("A company has #", "workers", ("work in sales", "work in design", "work in shipping")),
@@ -44,21 +48,21 @@ def packing(story: Story) -> None:
         total = story.subtract(f"Without the {spoiled} ones, there are # {things}.", total, bad)
     if story.rng.chance(0.5):
         kept = story.number(3, total // 4)
-        story.say(f"{person.he} [keeps|sets aside] {kept} good ones for {person.his} family.")
+        story.say(f"{person.he} [keeps|sets aside] {kept} {things} for {person.his} family.")
         total = story.subtract(f"The family's share leaves # {things}.", total, kept)
     rest = "them all" if total == count * size else "the rest"
-    each = story.divisor(total, 3, 15)
-    require(each not in (count, size))
+    each = story.divisor(total, 3, 12)
+    require(each not in (count, size, 7, 11))
     ending = story.rng.choice(("share", "pack", "sell", "sell"))
     if ending == "share":
         story.say(f"{person.he} [divides|splits] {rest} equally among {each} [friends|neighbors].")
         story.say(f"How many {things} does each of them [get|receive]?")
         story.divide(f"Each gets # {things}.", total, each)
         return
-    story.say(f"{person.he} [puts|sorts] {rest} into new {packs} of {each}.")
+    story.say(f"{person.he} [puts|sorts] {rest} into {packs} of {each}.")
     filled = story.divide(f"That makes # {packs}.", total, each)
     if ending == "pack":
-        story.say(f"How many {packs} of {each} does {person} [end up with|have]?")
+        story.say(f"How many {packs} does {person} [end up with|make]?")
         return
     price = story.number(3, 14)
     story.say(f"If {person} sells each {pack} for ${price}, how much does {person.he} take in?")
@@ -72,7 +76,7 @@ def survey(story: Story) -> None:
     total = story.number(40, 480, story.rng.choice((10, 12, 20)))
     story.say(f"{opening.replace('#', f'{total} {members}')}.")
     share = story.share(total, shares)
-    story.say(f"Of these, {share} {first}.", f"Exactly {share} of the {members} {first}.")
+    story.say(f"Of the {members}, {share} {first}.", f"Exactly {share} of the {members} {first}.")
     firsts = story.take(f"First, # {members} {first}.", total, share)
     kind = story.rng.choice(("of the rest", "of the whole", "count"))
     if kind == "of the rest":
@@ -96,5 +100,6 @@ def survey(story: Story) -> None:
         story.say(f"How many [of the |]{members} {third}?")
         return
     more, fewer = (third, first) if thirds > firsts else (first, third)
-    story.say(f"How many more {members} {more} than {fewer}?")
+    verb = more.split()[0]
+    story.say(f"How many more {members} {more} than {fewer.removeprefix(f'{verb} ')}?")
     story.subtract("The difference is #.", max(firsts, thirds), min(firsts, thirds))

@@ -32,7 +32,7 @@ def comparison(story: Story) -> None:
         relation, count = _compare(story, things, f"{person} {did} # {things}.", counts[-1])
         facts.append(f"{person} {did} {relation} {other}")
         counts.append(count)
-    require(max(counts) <= 300)
+    require(max(counts) <= 300 and len(set(counts)) == len(counts))
     # Some stories hold back the one plain fact until the end.
     for fact in facts[::-1] if story.rng.chance(0.3) else facts:
         story.say(f"{fact}.")
@@ -73,7 +73,7 @@ def ages(story: Story) -> None:
     for person in others:
         known, age = person, _related_age(story, person, known, age)
         everyone.append(age)
-    require(max(everyone) <= 85)
+    require(max(everyone) <= 85 and len(set(everyone)) == len(everyone))
     question = story.rng.choice(("now", "later", "sum"))
     if question == "now":
         story.say(f"How old is {known} [now|today]?")

@@ -14,7 +14,7 @@ _JOBS = (
     ("is reading a book with # pages", "read", "pages", 12, 45),
     ("has # invitations to write", "write", "invitations", 6, 25),
     ("has # bulbs to plant", "plant", "bulbs", 10, 40),
-    ("is knitting a blanket with # rows", "knit", "rows", 6, 24),
+    ("is knitting a blanket that needs # rows", "knit", "rows", 6, 24),
     ("has # essays to grade", "grade", "essays", 6, 20),
     ("has # old photos to scan", "scan", "photos", 15, 60),
     ("has # practice problems to solve", "solve", "problems", 5, 25),
@@ -58,7 +58,7 @@ def journey(story: Story) -> None:
         story.subtract(f"That leaves # {unit}.", trip, covered)
     elif ending == "return":
         speed = story.divisor(covered, *speeds)
-        story.say(f"[Another day|Later], {person.he} returns by the same route.")
+        story.say(f"[The next day|Later], {person.he} returns by the same route.")
         story.say(f"At {speed} {unit} per hour, how many hours does the trip back take?")
         story.divide("The trip back takes # hours.", covered, speed)
     else:
@@ -83,8 +83,7 @@ def long_job(story: Story) -> None:
     left = story.subtract(f"That leaves # {things}.", total, done)
     ending = story.rng.choice(("left", "days", "pace"))
     if ending == "days":
-        story.say(f"After that, {person.he} {verb}s {last_pace} {things} a day.")
-        story.say(f"How many days at this [new|last] pace does {person} need to finish?")
+        story.say(f"At {last_pace} {things} a day, how many days will the rest take?")
         story.divide("The rest takes # days.", left, last_pace)
     elif ending == "pace":
         story.say(f"{person} wants to spread the rest evenly over {last_days} more days.")
@@ -98,7 +97,11 @@ def machines(story: Story) -> None:
     machine, verb, things = story.rng.choice(_MACHINES)
     minutes = story.number(2, 9)
     batch = story.number(6, 45) * minutes
-    story.say(f"A {machine} [{verb}s|can {verb}] {batch} {things} [in|every] {minutes} minutes.")
+    story.say(
+        f"A {machine} {verb}s {batch} {things} every {minutes} minutes.",
+        f"[Working|Running] at a steady rate, a {machine} can {verb} {batch} {things}"
+        f" in {minutes} minutes.",
+    )
     rate = story.divide(f"The {machine} {verb}s # {things} a minute.", batch, minutes)
     workers, kind = f"the {machine}", story.rng.choice(("alone", "faster", "several"))
     if kind == "faster":
@@ -109,7 +112,7 @@ def machines(story: Story) -> None:
         workers = f"both {machine}s working together"
     elif kind == "several":
         count = story.number(2, 6)
-        rate = story.multiply(f"{count} of them {verb} # {things} a minute.", rate, count)
+        rate = story.multiply(f"Together they {verb} # {things} a minute.", rate, count)
         workers = f"{count} such {machine}s working together"
     ending = story.rng.choice(("minutes", "hours", "time"))
     duration = story.number(10, 55)
