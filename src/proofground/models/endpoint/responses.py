@@ -1,0 +1,196 @@
+"""Reads an HTTP response as a reply or as a kind of failure, in each server's dialect."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from enum import Enum, auto
+from typing import Any
+
+import msgspec
+
+from proofground.core.text import well_formed
+from proofground.models.model import Reply
+
+
+class Kind(Enum):
+    TRANSIENT = auto()
+    REFUSED = auto()  # this request alone
+    UNREACHABLE = auto()
+    NOT_JSON = auto()
+    NOT_FOUND = auto()
+    REDIRECT = auto()
+    KEY = auto()
+    PROXY = auto()
+    QUOTA = auto()
+    MODEL = auto()
+    PARAMETER = auto()
+    OLD_CAP_NAME = auto()
+    OVERFLOW = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    kind: Kind
+    detail: str
+    """Others' words, which may hold a key."""
+    wait: float | None = None
+
+
+_QUOTA = re.compile(
+    "insufficient_quota|credit_balance_exhausted|_spend_limit_exceeded|_usage_limit_exceeded"
+)
+_OVERFLOW = re.compile(
+    "context_length_exceeded|exceed_context_size|maximum context length|maximum model length"
+    "|exceeds? the (available )?context (window|size)|longer than the (model's )?context length"
+    "|exceeds the maximum allowed length|prompt is too long"
+)
+_MODEL = re.compile(
+    r"model_not_found|(unknown|invalid|not a valid|no such) model"
+    r"|\bmodel\b.{0,200}(not found|does not exist)"
+)
+_PARAMETER = re.compile(
+    "(unsupported|unknown|unrecognized|unexpected)[ _](parameter|value|request argument|field)"
+    "|extra inputs are not permitted|chat template"
+)
+_FAILED_FINISHES = ("abort", "error", "insufficient_system_resource")
+
+
+def read_response(status: int, headers: Mapping[str, str], raw: bytes) -> Reply | Failure:
+    if 300 <= status < 400:
+        return Failure(Kind.REDIRECT, headers.get("Location", "another address"))
+    body = _decode(raw)
+    if not isinstance(body, dict):
+        text = raw[:100_000].decode(errors="replace")
+        if status < 300:
+            return Failure(Kind.NOT_JSON, f"the body is not a JSON object: {text or 'empty'}")
+        return _failure(status, headers, text)
+    if status >= 400 or body.get("error") or body.get("object") == "error":
+        return _failure(status, headers, body.get("error") or body)
+    match body.get("choices"):
+        case [{"error": error}, *_] if error:
+            return _failure(status, headers, error)
+        case [dict() as choice, *_]:
+            return _read_choice(choice, body.get("usage"))
+    return Failure(Kind.TRANSIENT, "the response has no choices")
+
+
+def _decode(raw: bytes) -> Any:
+    try:
+        return msgspec.json.decode(raw)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        pass
+    # Servers cut characters in half and write NaN; the slower parser bears with both.
+    try:
+        return json.loads(raw.decode("utf-8-sig", "replace"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _read_choice(choice: dict[str, Any], usage: Any) -> Reply | Failure:
+    finish = choice.get("finish_reason")
+    if finish in _FAILED_FINISHES:
+        return Failure(Kind.TRANSIENT, f"the server gave up on the reply (finish reason {finish})")
+    if finish == "content_filter":
+        return Failure(Kind.REFUSED, "a content filter withheld the reply")
+    message = choice.get("message")
+    if not isinstance(message, dict):
+        if "text" not in choice:
+            return Failure(Kind.TRANSIENT, "the response has no message")
+        message = {"content": choice["text"]}
+    content = message.get("content") or message.get("refusal") or ""
+    if not isinstance(content, str | list):
+        return Failure(Kind.TRANSIENT, "the message's content is not text")
+    reasoning = (
+        _text(message.get("reasoning"))
+        or _text(message.get("reasoning_content"))
+        or "".join(_text(part.get("thinking")) for part in _parts(content))
+    )
+    counts = usage if isinstance(usage, dict) else {}
+    return Reply(
+        text=_text(content),
+        reasoning=reasoning or None,
+        finish_reason="length" if finish == "model_length" else _text(finish) or None,
+        prompt_tokens=_count(counts.get("prompt_tokens")),
+        completion_tokens=_count(counts.get("completion_tokens")),
+    )
+
+
+def _parts(content: Any) -> list[dict[str, Any]]:
+    if not isinstance(content, list):
+        return []
+    parts = ({"text": part} if isinstance(part, str) else part for part in content)
+    return [part for part in parts if isinstance(part, dict)]
+
+
+def _text(content: Any) -> str:
+    if not isinstance(content, str):
+        content = "".join(
+            part["text"]
+            for part in _parts(content)
+            if part.get("type", "text") in ("text", "output_text")
+            and isinstance(part.get("text"), str)
+        )
+    return well_formed(content)
+
+
+def _count(value: Any) -> int | None:
+    return int(value) if type(value) in (int, float) and 0 <= value < 2**31 else None
+
+
+def _failure(status: int, headers: Mapping[str, str], error: Any) -> Failure:
+    fields = error if isinstance(error, dict) else {"message": error}
+    message = str(fields.get("message") or fields.get("detail") or error or "no message")
+    code = str(fields.get("code"))
+    if status < 300 and re.fullmatch("[45][0-9][0-9]", code):
+        status = int(code)
+    words = f"{fields.get('type')} {code} {message}"[:2000].lower()
+    wait = _requested_wait(headers)
+    kind = _classify(status, words, wait)
+    if kind in (Kind.TRANSIENT, Kind.REFUSED):
+        advice = headers.get("x-should-retry", "")
+        kind = {"true": Kind.TRANSIENT, "false": Kind.REFUSED}.get(advice, kind)
+    return Failure(kind, f"HTTP {status}: {message}", wait)
+
+
+def _classify(status: int, words: str, wait: float | None) -> Kind:
+    if _QUOTA.search(words) or (status == 402 and wait is None):
+        return Kind.QUOTA
+    if status in (402, 408, 409, 429):
+        return Kind.TRANSIENT
+    if _OVERFLOW.search(words):
+        return Kind.OVERFLOW
+    if status >= 500:
+        return Kind.TRANSIENT
+    if status == 403 and ("moderation" in words or "flagged" in words):
+        return Kind.REFUSED
+    if status in (401, 403) or "invalid_api_key" in words:
+        return Kind.KEY
+    if status == 407:
+        return Kind.PROXY
+    if _MODEL.search(words):
+        return Kind.MODEL
+    if status in (404, 405) or "unexpected endpoint" in words:
+        return Kind.NOT_FOUND
+    if "max_tokens" in words and "max_completion_tokens" in words:
+        return Kind.OLD_CAP_NAME
+    if _PARAMETER.search(words):
+        return Kind.PARAMETER
+    return Kind.TRANSIENT if status < 300 else Kind.REFUSED
+
+
+def _requested_wait(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        try:
+            seconds = float(headers[name]) * unit
+        except (KeyError, ValueError):
+            continue
+        if 0 <= seconds < math.inf:
+            return seconds
+    try:
+        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    except (KeyError, ValueError, OverflowError):
+        return None

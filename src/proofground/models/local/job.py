@@ -1,0 +1,40 @@
+"""One reply in the making."""
+
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from proofground.core.episode import Message
+from proofground.core.randomness import Rng
+from proofground.core.text import printable
+from proofground.models.model import Reply
+
+
+@dataclass(eq=False, slots=True)
+class Job:
+    """Its caller may cancel `future` at any moment, and the worker then drops the job."""
+
+    messages: list[Message]
+    max_tokens: int
+    temperature: float
+    rng: Rng
+    prompt: list[int] = field(default_factory=list)
+    output: list[int] = field(default_factory=list)
+    future: Future[Reply] = field(default_factory=Future)
+
+    @property
+    def done(self) -> bool:
+        return self.future.done()
+
+    def answer(self, reply: Reply) -> None:
+        with suppress(InvalidStateError):
+            self.future.set_result(reply)
+
+    def fail(self, error: Exception) -> None:
+        with suppress(InvalidStateError):
+            self.future.set_exception(error)
+
+
+def first_line(error: Exception) -> str:
+    """The start of a library's error, which may run to pages."""
+    return printable(str(error).strip().partition("\n")[0][:200]) or type(error).__name__

@@ -1,0 +1,84 @@
+"""From messages to token ids, from logits to the next token, and from ids to a reply."""
+
+from typing import Any
+
+import torch
+
+from proofground.core.episode import Message
+from proofground.core.errors import ServiceError, UsageError
+from proofground.models.local.job import Job, first_line
+from proofground.models.model import ContextOverflowError, Reply
+from proofground.models.plain_text import plain_text
+
+
+class Codec:
+    def __init__(self, model: Any, tokenizer: Any, *, use_template: bool) -> None:
+        self._tokenizer = tokenizer
+        self._use_template = use_template and bool(tokenizer.chat_template)
+        config = model.config.get_text_config()
+        lengths = (getattr(config, name, 0) for name in ("max_position_embeddings", "max_seq_len"))
+        self._context: int | None = next((n for n in lengths if n and n > 0), None)
+        ends = model.generation_config.eos_token_id
+        self._ends = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id}
+        self._hidden = self._ends | {
+            number
+            for number, token in tokenizer.added_tokens_decoder.items()
+            if token.special and token.content not in ("<think>", "</think>")
+        }
+
+    def encode(self, job: Job) -> None:
+        """Set the job's prompt, and lower its cap to the room that the context has left."""
+        text = self._render(job.messages) if self._use_template else plain_text(job.messages)
+        # A template writes the start token itself.
+        job.prompt = self._tokenizer.encode(text, add_special_tokens=not self._use_template)
+        if not job.prompt:
+            raise ServiceError("the prompt has no tokens, so the model has nothing to continue")
+        if self._context is None:
+            return
+        if len(job.prompt) >= self._context:
+            raise ContextOverflowError(
+                f"the prompt has {len(job.prompt):,} tokens, and the model's context holds "
+                f"{self._context:,}; choose a model with a longer one"
+            )
+        job.max_tokens = min(job.max_tokens, self._context - len(job.prompt))
+
+    def extend(self, job: Job, logits: Any) -> None:
+        """Add a token drawn from `logits`, and answer the job if that was its last."""
+        best = logits.max()
+        if not torch.isfinite(best):
+            raise ArithmeticError("its logits are not finite")
+        token = int(logits.argmax()) if job.temperature == 0 else _sample(logits - best, job)
+        job.output.append(token)
+        if token in self._ends:
+            job.answer(self._reply(job, "stop"))
+        elif len(job.output) >= job.max_tokens:
+            job.answer(self._reply(job, "length"))
+
+    def _render(self, messages: list[Message]) -> str:
+        try:
+            return str(
+                self._tokenizer.apply_chat_template(
+                    messages, add_generation_prompt=True, tokenize=False
+                )
+            )
+        except Exception as error:  # A template is a program, and may raise anything.
+            cure = "drop the system prompt, or use" if messages[0]["role"] == "system" else "use"
+            raise UsageError(
+                f"the model's chat template refused the messages ({first_line(error)}); "
+                f"{cure} --api completions"
+            ) from None
+
+    def _reply(self, job: Job, finish_reason: str) -> Reply:
+        shown = [token for token in job.output if token not in self._hidden]
+        return Reply(
+            text=self._tokenizer.decode(shown, clean_up_tokenization_spaces=False),
+            finish_reason=finish_reason,
+            prompt_tokens=len(job.prompt),
+            completion_tokens=len(job.output),
+        )
+
+
+def _sample(logits: Any, job: Job) -> int:
+    """By the job's own random stream, so that its neighbours in the batch do not matter."""
+    totals = (logits.float() / max(job.temperature, 1e-30)).exp().cumsum(0)
+    return int(torch.searchsorted(totals, totals[-1] * (1 - job.rng.random())))

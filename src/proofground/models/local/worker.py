@@ -1,0 +1,122 @@
+"""Passes requests from the event loop to the one thread that loads and runs the model."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+from importlib.util import find_spec
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, Literal
+
+from proofground.core.episode import Episode
+from proofground.core.errors import OutageError, ProofgroundError, ServiceError, UsageError, quote
+from proofground.core.randomness import Rng
+from proofground.models.local.job import Job, first_line
+from proofground.models.model import Model, Reply, Sampling
+
+DEFAULT_LOCAL_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+_MAX_TOKENS = 512
+_TEMPERATURE = 0.7
+_INSTALL = 'in the checkout, run: pip install ".[local]"'
+
+
+class LocalModel(Model):
+    concurrency = 16
+
+    def __init__(
+        self,
+        hub_id_or_folder: str,
+        sampling: Sampling,
+        *,
+        api: Literal["chat", "completions"] = "chat",
+    ) -> None:
+        if api not in ("chat", "completions"):
+            raise UsageError(f"unknown API {quote(api)}; choose from: chat, completions")
+        if not hub_id_or_folder:
+            raise UsageError("no model follows 'local:'; give a hub id or a folder")
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise UsageError(f"a local model needs torch and transformers; {_INSTALL}")
+        self.name = f"local:{hub_id_or_folder}"
+        self._source = _checked_source(hub_id_or_folder)
+        self._api = api
+        self._max_tokens = sampling.max_tokens or _MAX_TOKENS
+        self._temperature = _TEMPERATURE if sampling.temperature is None else sampling.temperature
+        self._worker: _Worker | None = None
+
+    def settings(self) -> dict[str, Any]:
+        return {"api": self._api, "max_tokens": self._max_tokens, "temperature": self._temperature}
+
+    async def open(self) -> None:
+        self._worker = _Worker(self._source, use_template=self._api == "chat")
+        self._worker.start()
+        await asyncio.wrap_future(self._worker.loaded)
+
+    async def close(self) -> None:
+        worker, self._worker = self._worker, None
+        if worker is None:
+            return
+        worker.closing.set()
+        worker.inbox.put(None)
+        # A download cannot be interrupted, so a thread that is still loading is left behind.
+        if worker.loaded.done():
+            await asyncio.to_thread(worker.join)
+
+    async def reply(self, episode: Episode, rollout: int) -> Reply:
+        if self._worker is None:
+            raise ServiceError("the local model is closed; call open() first")
+        rng = Rng(episode.task.id, rollout, episode.turns)
+        job = Job(episode.messages, self._max_tokens, self._temperature, rng)
+        self._worker.inbox.put(job)
+        return await asyncio.wrap_future(job.future)
+
+
+class _Worker(threading.Thread):
+    def __init__(self, source: str, *, use_template: bool) -> None:
+        super().__init__(name="proofground-local-model", daemon=True)
+        self._source, self._use_template = source, use_template
+        self.inbox: SimpleQueue[Job | None] = SimpleQueue()
+        self.closing = threading.Event()
+        self.loaded: Future[None] = Future()
+        self.loaded.set_running_or_notify_cancel()
+
+    def run(self) -> None:
+        try:
+            self._load_and_serve()
+        except Exception as error:
+            failure = _explain(error)
+            if not self.loaded.done():
+                self.loaded.set_exception(failure)
+                return
+            while job := self.inbox.get():
+                job.fail(failure)
+
+    def _load_and_serve(self) -> None:
+        from proofground.models.local.loading import load, quiet
+        from proofground.models.local.scheduler import Scheduler
+        from proofground.models.local.tokens import Codec
+
+        with quiet():
+            model, tokenizer = load(self._source)
+            codec = Codec(model, tokenizer, use_template=self._use_template)
+            scheduler = Scheduler(model, codec, self.inbox, self.closing)
+            self.loaded.set_result(None)
+            scheduler.serve()
+
+
+def _explain(error: Exception) -> ProofgroundError:
+    if isinstance(error, ProofgroundError):
+        return error
+    if isinstance(error, ImportError):
+        return UsageError(f"cannot import torch or transformers ({first_line(error)}); {_INSTALL}")
+    return OutageError(f"the local model failed ({first_line(error)}); try it behind a server")
+
+
+def _checked_source(source: str) -> str:
+    if not source.startswith(("/", ".", "~")):
+        return source
+    try:
+        if (folder := Path(source).expanduser()).is_dir():
+            return str(folder)
+    except (OSError, RuntimeError):
+        pass
+    raise UsageError(f"there is no folder {quote(source, 200)}; give one with a config.json")

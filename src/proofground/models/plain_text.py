@@ -1,0 +1,11 @@
+"""Messages as one text, for a model that continues text and knows no chat format."""
+
+from proofground.core.episode import Message
+
+
+def plain_text(messages: list[Message]) -> str:
+    """A first turn goes as it is. A longer talk needs labels to show who said what."""
+    if all(message["role"] != "assistant" for message in messages):
+        return "".join(f"{message['content']}\n\n" for message in messages)
+    turns = (f"{message['role'].title()}: {message['content']}\n\n" for message in messages)
+    return f"{''.join(turns)}Assistant:"

@@ -1,0 +1,326 @@
+import asyncio
+import json
+import socket
+import time
+from email.utils import formatdate
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from proofground.core.errors import OutageError, ServiceError, UsageError
+from proofground.models.endpoint import Endpoint, client
+from proofground.models.endpoint.address import Address
+from proofground.models.endpoint.responses import Failure, read_response
+from proofground.models.model import ContextOverflowError, Reply, Sampling
+from proofground.models.plain_text import plain_text
+from tests.fake_endpoint import HANG_UP, FakeEndpoint, Response, completion, error, in_turn
+
+KEY = "sk-secret/0123456789"
+EPISODE = SimpleNamespace(messages=[{"role": "user", "content": "2+2?"}])
+DEFAULTS = {"key_variable": None, "api": "chat", "extra_body": None, "timeout": 20, "retries": 2}
+
+
+@pytest.fixture(autouse=True)
+def _clean(monkeypatch):
+    monkeypatch.setattr(client, "_FIRST_BACKOFF_SECONDS", 0.001)
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv("MY_KEY", KEY)
+
+
+def endpoint(url, cap=None, **options):
+    return Endpoint("m", Sampling(cap), base_url=url, **DEFAULTS | options)
+
+
+def using(model, play=lambda model: model.reply(EPISODE, 0)):
+    async def main():
+        await model.open()
+        try:
+            return await play(model)
+        finally:
+            await model.close()
+
+    return asyncio.run(main())
+
+
+def many(count):
+    return lambda model: asyncio.gather(
+        *(model.reply(EPISODE, n) for n in range(count)), return_exceptions=True
+    )
+
+
+def test_chat_request_and_reply():
+    with FakeEndpoint(lambda body: "4") as server:
+        reply = using(endpoint(server.url + "/", 7, key_variable="MY_KEY", extra_body={"seed": 1}))
+    assert reply == Reply("4", None, "stop", 10, 5)
+    [request] = server.requests
+    assert request.headers["Authorization"] == f"Bearer {KEY}"
+    assert request.body == {"model": "m", "messages": EPISODE.messages, "max_tokens": 7, "seed": 1}
+
+
+def test_completions_always_have_a_cap():
+    with FakeEndpoint(lambda body: {"choices": [{"text": " 4"}]}) as server:
+        assert using(endpoint(server.url, api="completions")) == Reply(" 4")
+    assert server.requests[0].path == "/v1/completions"
+    assert server.requests[0].body == {"model": "m", "prompt": "2+2?\n\n", "max_tokens": 512}
+
+
+def test_plain_text_labels_a_longer_talk():
+    talk = [{"role": role, "content": "x"} for role in ("user", "assistant", "user")]
+    assert plain_text(talk) == "User: x\n\nAssistant: x\n\nUser: x\n\nAssistant:"
+
+
+def test_cap_takes_its_new_name_when_the_old_is_refused():
+    refusal = error(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.")
+    with FakeEndpoint(lambda body: refusal if "max_tokens" in body else "4") as server:
+        replies = using(endpoint(server.url, 7, retries=0), many(3))
+    assert [reply.text for reply in replies] == ["4"] * 3
+    assert server.requests[-1].body["max_completion_tokens"] == 7
+
+
+THINKING = {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}
+
+
+@pytest.mark.parametrize(
+    ("body", "text", "reasoning"),
+    [
+        (completion(None, "length", reasoning="hm"), "", "hm"),
+        (completion("4", None, reasoning=None, reasoning_content="hm"), "4", "hm"),
+        (completion([THINKING, {"type": "text", "text": "4"}, {"text": "2"}]), "42", "hm"),
+        (completion(None, refusal="No."), "No.", None),
+        (completion("\ud83d 4 \u2028"), "\ufffd 4 \u2028", None),
+        (b'\xef\xbb\xbf{"choices": [{"text": "\xff4", "logprobs": NaN}]}', "\ufffd4", None),
+    ],
+)
+def test_shapes_of_a_reply(body, text, reasoning):
+    reply = read_response(200, {}, body if isinstance(body, bytes) else json.dumps(body).encode())
+    assert (reply.text, reply.reasoning) == (text, reasoning)
+
+
+@pytest.mark.parametrize("count", [None, -1, True, "many", 1e30, float("nan"), {}])
+def test_odd_usage_is_unknown(count):
+    for usage in (count, {"prompt_tokens": count}):
+        raw = json.dumps(completion("4") | {"usage": usage}).encode()
+        assert read_response(200, {}, raw) == Reply("4", None, "stop")
+
+
+FIELDS = st.sampled_from(["error", "message", "content", "text", "code", "finish_reason", "type"])
+VALUES = st.recursive(
+    st.none() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(FIELDS, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(st.sampled_from([200, 400, 500]), VALUES, st.text(max_size=8))
+def test_no_response_raises(status, value, header):
+    for body in (value, {"choices": [value]}, {"choices": [{"message": {"content": value}}]}):
+        outcome = read_response(status, {"retry-after": header}, json.dumps(body).encode())
+        assert isinstance(outcome, Failure) or (status == 200 and isinstance(outcome.text, str))
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        *(error(status) for status in (408, 409, 429, 500, 503)),
+        error(402, headers={"Retry-After": "0"}),
+        error(400, headers={"x-should-retry": "true"}),
+        error(200, code=429),
+        {"choices": []},
+        {"choices": [{"message": None}]},
+        {"choices": [{"error": {"code": 502}, "message": {"content": "half"}}]},
+        completion("half", "abort"),
+        completion("half", "error"),
+        Response(b"<html>Bad gateway</html>", 502),
+        Response(b'{"choices": [{"mess'),
+        Response(b"[" * 100_000),
+        Response(b"not gzip", headers={"Content-Encoding": "gzip"}),
+        HANG_UP,
+    ],
+)
+def test_passing_failures_are_retried_within_bounds(failure):
+    with FakeEndpoint(in_turn(failure, failure, "4", failure)) as server:
+        assert using(endpoint(server.url)).text == "4"
+        with pytest.raises(ServiceError) as caught:
+            using(endpoint(server.url))
+    assert caught.type is ServiceError
+    assert len(server.requests) == 6
+
+
+@pytest.mark.parametrize(
+    ("failure", "kind", "words"),
+    [
+        (error(401, f"bad key {KEY}, sk-se****6789\n\x1b[2J"), UsageError, "check MY_KEY"),
+        (error(200, code=401), UsageError, "refused the key"),
+        (error(404, "The model `m` does not exist."), UsageError, "no model 'm'"),
+        (error(400, "m is not a valid model ID"), UsageError, "no model 'm'"),
+        (error(400, "Unsupported value: 'temperature'"), UsageError, "refused a setting"),
+        (Response(b"", 307, {"Location": f"/other?key={KEY}"}), UsageError, "redirects"),
+        (error(429, type="insufficient_quota", code=None), OutageError, "quota"),
+        (error(429, code="project_spend_limit_exceeded"), OutageError, "quota"),
+        (error(402), OutageError, "quota"),
+        (error(429, headers={"Retry-After": "3600"}), OutageError, "3600 s"),
+        (error(400, code="context_length_exceeded"), ContextOverflowError, "context"),
+        (error(500, type="exceed_context_size_error"), ContextOverflowError, "context"),
+        (
+            Response({"object": "error", "message": "longer than the model's context length"}, 400),
+            ContextOverflowError,
+            "context",
+        ),
+        (
+            error(400, "'max_tokens' or 'max_completion_tokens': maximum context length is 8"),
+            ContextOverflowError,
+            "context",
+        ),
+        (error(400, "x" * 290 + KEY), ServiceError, "HTTP 400"),
+        (error(403, "Your input was flagged"), ServiceError, "flagged"),
+        (error(500, headers={"x-should-retry": "false"}), ServiceError, "HTTP 500"),
+        (completion("", "content_filter"), ServiceError, "content filter"),
+    ],
+)
+def test_final_failures_are_one_line_without_the_key(failure, kind, words):
+    with FakeEndpoint(lambda body: failure) as server, pytest.raises(kind, match=words) as caught:
+        using(endpoint(server.url, key_variable="MY_KEY"))
+    assert caught.type is kind
+    assert len(server.requests) == 1
+    assert str(caught.value).isprintable()
+    assert "sk-se" not in str(caught.value)
+
+
+def test_requested_waits():
+    def wait(headers):
+        return read_response(429, headers, b"").wait
+
+    assert wait({"retry-after": "7"}) == 7
+    assert wait({"retry-after": "7", "retry-after-ms": "250"}) == 0.25
+    assert 20 < wait({"retry-after": formatdate(time.time() + 60, usegmt=True)}) <= 60
+    assert {wait({"retry-after": odd}) for odd in ("nan", "inf", "-1", "soon")} == {None}
+    with FakeEndpoint(in_turn(error(429, headers={"Retry-After-Ms": "200"}), "4")) as server:
+        start = time.monotonic()
+        using(endpoint(server.url))
+        assert time.monotonic() - start >= 0.2
+
+
+def test_timeout():
+    with (
+        FakeEndpoint(lambda body: asyncio.sleep(60)) as server,
+        pytest.raises(ServiceError, match="--timeout"),
+    ):
+        using(endpoint(server.url, timeout=0.05))
+
+
+def test_oversized_body(monkeypatch):
+    monkeypatch.setattr(client, "MAX_ROW_BYTES", 2**20)
+    with (
+        FakeEndpoint(lambda body: "x" * 2**20) as server,
+        pytest.raises(ServiceError, match="over 1 MiB"),
+    ):
+        using(endpoint(server.url))
+
+
+def test_forgotten_v1_and_pasted_route():
+    with FakeEndpoint(lambda body: "4") as server:
+        with pytest.raises(UsageError, match=f"try -b {server.url}"):
+            using(endpoint(server.origin))
+        assert using(endpoint(f"{server.url}/chat/completions")).text == "4"
+
+
+def test_address_that_never_answered():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(UsageError, match="cannot reach"):
+            using(endpoint(f"http://127.0.0.1:{unused.getsockname()[1]}/v1", retries=10**6))
+
+
+def test_server_that_dies():
+    async def play(model):
+        await model.reply(EPISODE, 0)
+        server.stop()
+        await model.reply(EPISODE, 0)
+
+    with FakeEndpoint(lambda body: "4") as server, pytest.raises(OutageError, match="went away"):
+        using(endpoint(server.url), play)
+
+
+def test_only_an_unbroken_streak_of_failures_is_an_outage():
+    async def play(model):
+        return [type((await many(1)(model))[0]) for _ in range(16)]
+
+    with FakeEndpoint(in_turn(*[error(500)] * 7, "4", error(500))) as server:
+        kinds = using(endpoint(server.url, retries=0), play)
+    assert kinds == [*[ServiceError] * 7, Reply, *[ServiceError] * 7, OutageError]
+
+
+def test_no_connection_limit():
+    everyone = asyncio.Barrier(120)
+
+    async def script(body):
+        await everyone.wait()
+        return "4"
+
+    with FakeEndpoint(script) as server:
+        replies = using(endpoint(server.url, retries=0), many(120))
+    assert [reply.text for reply in replies] == ["4"] * 120
+
+
+def test_openai_key_goes_only_where_it_belongs(monkeypatch):
+    with pytest.raises(UsageError, match="OPENAI_API_KEY"):
+        Address(None, None)
+    monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\n")
+    for url in (None, "https://api.openai.com/v1"):
+        assert Address(url, None).headers == {"Authorization": f"Bearer {KEY}"}
+    with FakeEndpoint(lambda body: "4") as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        using(endpoint(server.url))
+        using(endpoint(None))
+    assert ["Authorization" in request.headers for request in server.requests] == [False, True]
+
+
+def test_credentials_in_the_address_are_sent_and_never_shown():
+    with FakeEndpoint(lambda body: error(401, "not hunter2 or token123")) as server:
+        model = endpoint(server.url.replace("//", "//me:hunter2@") + "?key=token123")
+        with pytest.raises(UsageError, match=r"not \[hidden\] or \[hidden\]") as caught:
+            using(model)
+    assert "hunter2" not in str(caught.value)
+    assert model.settings() == {"base_url": server.url, "api": "chat", "extra_body": {}}
+    assert server.requests[0].headers["Authorization"] == "Basic bWU6aHVudGVyMg=="
+    assert server.requests[0].path.endswith("/chat/completions?key=token123")
+
+
+def test_proxy(monkeypatch):
+    with FakeEndpoint(lambda body: "4") as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.origin)
+        assert using(endpoint("http://model.invalid/v1")).text == "4"
+    assert proxy.requests[0].headers["Host"] == "model.invalid"
+    monkeypatch.setenv("NO_PROXY", ".invalid")
+    for host in ("model.invalid", "localhost:8000", "127.0.0.1", "[::1]"):
+        assert Address(f"http://{host}/v1", None).proxy is None
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"url": "localhost:8000"}, "http"),
+        ({"url": "http://me:sk-secret@host:port"}, "http"),
+        ({"url": "http://a..b/v1"}, "http"),
+        ({"key_variable": "UNSET_KEY"}, "UNSET_KEY is not set"),
+        ({"key_variable": KEY}, "not the key"),
+        ({"key_variable": "BAD_KEY"}, "line break"),
+        ({"extra_body": {"stream": True}}, "stream"),
+        ({"extra_body": {"max_tokens": 1}, "cap": 2}, "max_tokens"),
+        ({"extra_body": {"a": object()}}, "JSON"),
+        ({"timeout": 0}, "timeout"),
+        ({"retries": -1}, "retries"),
+        ({"api": "responses"}, "API"),
+    ],
+)
+def test_bad_arguments(monkeypatch, options, words):
+    monkeypatch.setenv("BAD_KEY", f"{KEY}\r\nX: y")
+    with pytest.raises(UsageError, match=words) as caught:
+        endpoint(**{"url": "http://localhost/v1"} | options)
+    assert "sk-secret" not in str(caught.value)

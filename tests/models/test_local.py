@@ -1,0 +1,274 @@
+import asyncio
+import functools
+import subprocess
+import sys
+from importlib.util import find_spec
+from types import SimpleNamespace
+
+import pytest
+
+from proofground.core.episode import Task
+from proofground.core.errors import OutageError, ServiceError, UsageError
+from proofground.models.local import LocalModel, worker
+from proofground.models.model import ContextOverflowError, Sampling
+
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+WORDS = ["<s>", "</s>", "<think>", "</think>", "?", *"abcdefghijklmnopqrstuvwxyz"]
+PROMPTS = ["a", "b c d e f g h i j k l m n o p", "q r s", "t u v w x y z"]
+SHAPE = {"vocab_size": len(WORDS), "hidden_size": 32, "num_hidden_layers": 2, "eos_token_id": 1}
+ATTENTION = {"num_attention_heads": 4, "num_key_value_heads": 2, "intermediate_size": 32}
+ARCHITECTURES = {
+    "llama": ATTENTION,
+    "gpt2": {"n_head": 4, "n_positions": 64},
+    "mistral": {**ATTENTION, "sliding_window": 4},
+    "lfm2": {**ATTENTION, "layer_types": ["conv", "full_attention"]},
+    "mamba": {},
+}
+
+
+@pytest.fixture
+def transformers():
+    if not (find_spec("torch") and find_spec("transformers")):
+        pytest.skip("needs the extra 'local'")
+    return pytest.importorskip("transformers")
+
+
+@pytest.fixture
+def tiny(transformers, tmp_path):
+    """Saves a model with random weights, whose tokens are letters."""
+    import tokenizers
+    import torch
+
+    def save(architecture="llama", template=None):
+        words = tokenizers.Tokenizer(
+            tokenizers.models.WordLevel({word: n for n, word in enumerate(WORDS)}, "?")
+        )
+        words.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+        words.post_processor = tokenizers.processors.TemplateProcessing(
+            single="<s> $A", special_tokens=[("<s>", 0)]
+        )
+        words.add_special_tokens(WORDS[:4])
+        transformers.PreTrainedTokenizerFast(
+            tokenizer_object=words, bos_token="<s>", eos_token="</s>", chat_template=template
+        ).save_pretrained(tmp_path)
+        torch.manual_seed(0)
+        config = transformers.AutoConfig.for_model(
+            architecture, **SHAPE, **ARCHITECTURES[architecture], initializer_range=0.5
+        )
+        transformers.AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
+        return str(tmp_path)
+
+    return save
+
+
+def episode(text, system=None):
+    messages = [{"role": "system", "content": system}] if system else []
+    messages.append({"role": "user", "content": text})
+    return SimpleNamespace(task=Task("t", {}), turns=0, messages=messages)
+
+
+def using(model, play):
+    async def main():
+        try:
+            await model.open()
+            return await asyncio.wait_for(play(model), 120)
+        finally:
+            await model.close()
+
+    return asyncio.run(main())
+
+
+def together(model, prompts):
+    return asyncio.gather(*(model.reply(episode(prompt), 0) for prompt in prompts))
+
+
+def ask(folder, prompt, system=None, api="chat", max_tokens=4):
+    model = LocalModel(folder, Sampling(max_tokens, 0), api=api)
+    return using(model, lambda model: model.reply(episode(prompt, system), 0))
+
+
+@pytest.fixture
+def steer(transformers, monkeypatch):
+    """Has `next_word(ids)` pick Llama's words, and gives the shapes of its inputs."""
+
+    def install(next_word):
+        forward, shapes = transformers.LlamaForCausalLM.forward, []
+
+        @functools.wraps(forward)
+        def steered(self, input_ids, **rest):
+            output = forward(self, input_ids, **rest)
+            if "position_ids" not in rest:  # the trial of its cache
+                return output
+            shapes.append(tuple(input_ids.shape))
+            assert output.logits.shape[1] == 1
+            for row, ids in enumerate(input_ids):
+                output.logits[row, -1, WORDS.index(next_word(WORDS[ids[-1]]))] = 1e6
+            return output
+
+        monkeypatch.setattr(transformers.LlamaForCausalLM, "forward", steered)
+        return shapes
+
+    return install
+
+
+def test_import_leaves_torch_alone():
+    code = "import sys, proofground.models.local; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_missing_extra_names_the_install_line(monkeypatch):
+    monkeypatch.setattr(worker, "find_spec", lambda name: None)
+    with pytest.raises(UsageError, match=r'pip install "\.\[local\]"'):
+        LocalModel(SMALL, Sampling())
+
+
+def test_real_model_batched_equals_unbatched(transformers, capfd):
+    prompts = ["What is the capital of France?", "Hi", "Write a long story about a dog and a cat."]
+
+    async def play(model):
+        alone = [await model.reply(episode(prompt), 0) for prompt in prompts]
+        return alone, await together(model, prompts)
+
+    try:
+        alone, batched = using(LocalModel(SMALL, Sampling(10, 0)), play)
+    except UsageError as error:
+        if "cannot load" not in str(error):
+            raise
+        pytest.skip(str(error))
+    assert batched == alone
+    assert "Paris" in alone[0].text
+    assert "<|" not in alone[0].text
+    assert (alone[2].finish_reason, alone[2].completion_tokens) == ("length", 10)
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_batches_agree_with_generate(tiny, transformers, monkeypatch, architecture):
+    from proofground.models.local import batches, scheduler
+
+    monkeypatch.setitem(batches._PIECE_TOKENS, "cpu", 5)
+    monkeypatch.setitem(scheduler._BATCH_TOKENS, "cpu", 90)
+    folder = tiny(architecture)
+    replies = using(LocalModel(folder, Sampling(12, 0)), lambda model: together(model, PROMPTS * 2))
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(folder)
+    reference = transformers.AutoModelForCausalLM.from_pretrained(folder)
+    assert batches.can_roll(reference) == (architecture not in ("lfm2", "mamba"))
+    for prompt, reply in zip(PROMPTS * 2, replies, strict=True):
+        ids = tokenizer.encode(prompt, return_tensors="pt")
+        output = reference.generate(ids, attention_mask=ids * 0 + 1, max_new_tokens=12)
+        tokens = output[0, ids.shape[1] :].tolist()
+        assert reply.text.split() == [WORDS[token] for token in tokens if token > 1]
+        assert (reply.prompt_tokens, reply.completion_tokens) == (ids.shape[1], len(tokens))
+        assert reply.finish_reason == ("stop" if tokens[-1] == 1 else "length")
+
+
+def test_default_sampling_differs_by_rollout_and_repeats(tiny):
+    model = LocalModel(tiny(), Sampling())
+    assert model.settings() == {"api": "chat", "max_tokens": 512, "temperature": 0.7}
+    replies = using(
+        model, lambda model: asyncio.gather(*(model.reply(episode("a"), n) for n in (0, 1, 2, 0)))
+    )
+    assert len({reply.text for reply in replies}) == 3
+    assert replies[0] == replies[3]
+
+
+def test_samples_follow_the_tempered_distribution(transformers):
+    import torch
+
+    from proofground.models.local.job import Job
+    from proofground.models.local.tokens import _sample
+
+    evenly = iter([0, *(n / 100 + 0.005 for n in range(1, 100))])
+    job = Job([], 1, 0.5, SimpleNamespace(random=evenly.__next__))
+    draws = [_sample(torch.tensor([0, 1, 0.5, 0]).log(), job) for _ in range(100)]
+    assert sorted(draws) == [1] * 80 + [2] * 20
+
+
+def test_think_tags_survive_and_other_special_tokens_do_not(tiny, steer):
+    steer({"a": "<think>", "<think>": "</think>", "</think>": "<s>", "<s>": "b", "b": "</s>"}.get)
+    reply = ask(tiny(), "a", max_tokens=5)
+    assert (reply.text, reply.finish_reason) == ("<think> </think> b", "stop")
+
+
+def test_short_job_joins_and_leaves_a_long_one_which_close_stops(tiny, steer):
+    shapes = steer({"a": "a", "b": "c", "c": "d", "d": "</s>"}.get)
+
+    async def play(model):
+        endless = asyncio.create_task(model.reply(episode("a"), 0))
+        while len(shapes) < 3:
+            await asyncio.sleep(0.001)
+        assert (await model.reply(episode("b"), 0)).text == "c d"
+        steps = len(shapes)
+        await model.close()
+        assert len(shapes) < steps + 100
+        with pytest.raises(ServiceError, match="closed"):
+            await endless
+
+    using(LocalModel(tiny(), Sampling(2000, 0)), play)
+    assert shapes.count((2, 1)) == 2
+
+
+def test_long_prompts_are_read_in_pieces(tiny, steer):
+    shapes = steer(lambda word: "</s>")
+    assert ask(tiny(), "a " * 600).prompt_tokens == 601
+    assert sum(length for _, length in shapes) == 601
+    assert len(shapes) > 1
+
+
+def test_out_of_memory_shrinks_the_batch(tiny, steer):
+    import torch
+
+    def next_word(word):
+        if shapes[-1][0] > 2:
+            raise torch.OutOfMemoryError("out of memory")
+        return "a"
+
+    shapes = steer(next_word)
+    replies = using(LocalModel(tiny(), Sampling(20, 0)), lambda model: together(model, "bcdefg"))
+    assert [reply.text.split() for reply in replies] == [["a"] * 20] * 6
+    assert max(shapes)[0] > 2
+
+
+def test_a_crash_is_an_outage(tiny, steer):
+    steer(lambda word: 1 / 0)
+    with pytest.raises(OutageError, match="division by zero"):
+        ask(tiny(), "a")
+
+
+def test_template(tiny):
+    folder = tiny(
+        template="{% if messages[0].role == 'system' %}{{ raise_exception('No system role') }}"
+        "{% endif %}<s> x {{ messages[0].content }} y"
+    )
+    assert ask(folder, "a").prompt_tokens == 4
+    assert ask(folder, "a", api="completions").prompt_tokens == 2
+    with pytest.raises(UsageError, match=r"No system role.*drop the system prompt"):
+        ask(folder, "a", system="b")
+
+
+def test_context(tiny):
+    folder = tiny("gpt2")
+    assert ask(folder, "a " * 62).completion_tokens == 1
+    with pytest.raises(ContextOverflowError, match="64 tokens"):
+        ask(folder, "a " * 63)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("config.json", b'"num_hidden_layers": 2', b'"num_hidden_layers": 3', "lacks weights"),
+        ("config.json", b'"llama"', b'"mine", "auto_map": {"AutoConfig": "m.C"}', "own code"),
+        ("model.safetensors", b"dtype", b"", "cannot load"),
+    ],
+)
+def test_broken_folder_is_one_line(tiny, tmp_path, name, old, new, cause):
+    folder = tiny()
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes().replace(old, new))
+    with pytest.raises(UsageError, match=cause) as caught:
+        ask(folder, "a")
+    assert "\n" not in str(caught.value)
+
+
+def test_missing_folder(transformers, tmp_path):
+    with pytest.raises(UsageError, match="no folder"):
+        LocalModel(str(tmp_path / "absent"), Sampling())
