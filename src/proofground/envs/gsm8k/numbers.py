@@ -1,6 +1,7 @@
 """Numbers as people, LaTeX and Unicode write them: '$1,204.50', '2½', '\\frac{3}{4}', '1.5e3'."""
 
 import re
+import string
 import sys
 import unicodedata
 from collections import deque
@@ -41,12 +42,13 @@ _INTEGER = rf"""(?:
 )"""
 _DECIMAL = rf"(?>{_INTEGER}(?:{_POINT}\d++)?|(?<![\w.)]){_POINT}\d++)"
 _ARGUMENT = rf"(?:\{{[ ]?[{_MINUS}]?{_CURRENCY}?{_DECIMAL}[ ]?\}}|\d)"
+_BAR_AFTER_RAISED = "⁄|[/∕][₀-₉]"  # "³⁄₄" is a fraction, "m³/4" is not
 _POWER = rf"""(?:
-    \^(?:[{_MINUS}]?\d++|[{{(][ ]?[{_MINUS}+]?\d++[ ]?[}})]) | ⁻?[{_RAISED}]++(?!⁄)
+    \^[ ]?(?:[{_MINUS}]?\d++|[{{(][ ]?[{_MINUS}+]?\d++[ ]?[}})]) | ⁻?[{_RAISED}]++(?!{_BAR_AFTER_RAISED})
 )"""
 _NUMBER = re.compile(
     rf"""
-    (?=[{_MINUS}\d.．٫\\^_<Nn{_SYMBOLS}{_GLYPHS}{_RAISED}])          # fails fast on prose
+    (?=[{_MINUS}\d.．٫\\^_<Nn⁻{_GLYPHS}{_RAISED}])  # fails fast on prose
     (?:
         # An exponent on a unit, or a subscript, is matched only so that it is passed over.
         (?P<ornament>
@@ -59,11 +61,12 @@ _NUMBER = re.compile(
           | \b[Nn]egative[ ]{_CURRENCY}?
         )?
         (?:
-            (?:(?P<whole>{_INTEGER}){_GAP}?)?
+            (?:(?P<whole>{_INTEGER})(?:{_GAP}|(?![\d.．٫])))?
             (?:
                 (?P<glyph>[{_GLYPHS}])
               | \\[dtcs]?frac[ ]?(?P<top>{_ARGUMENT})[ ]?(?P<bottom>{_ARGUMENT})
-              | (?P<over>{_DECIMAL}|[{_RAISED}]++)[/⁄∕](?P<under>{_DECIMAL}|[₀-₉]++)
+              | (?P<over>{_DECIMAL}|[{_RAISED}]++(?={_BAR_AFTER_RAISED}))
+                [/⁄∕](?P<under>{_DECIMAL}|[₀-₉]++)
             )
           | (?P<decimal>{_DECIMAL})
             (?:
@@ -83,6 +86,7 @@ _PLAIN = re.compile(
     r"(?:(?<=[a-z=:#] )(?<!tive )(?<!frac )|(?<=[a-z=:] \$)(?<!tive \$)|(?<=boxed\{)|(?<=[\n\"]))"
     r"[0-9]{1,15}"
 )
+_NEVER_DIGITS = string.whitespace + string.ascii_letters + string.punctuation
 _NOT_DIGITS = re.compile(r"[^\d.．٫]")
 _HAS_MINUS = re.compile(f"[{_MINUS}⁻]")
 _BEFORE_BARE = re.compile(rf"(?:\s|{_CURRENCY})*+\+?{_CURRENCY}?")
@@ -91,11 +95,8 @@ _AFTER_BARE = re.compile(rf"\.?(?:\s|{_CURRENCY}|\\?%)*+")
 
 def last_number(text: str) -> Number | None:
     """The last number in `text`; None if there is none, or if it has no finite value."""
-    to_digit = _TO_LAST_DIGIT.match(text)
-    if to_digit is None:
-        return None
-    end = to_digit.end()
-    start = len(text[:end].rstrip("0123456789"))
+    to_digit = text.rstrip(_NEVER_DIGITS)
+    start, end = len(to_digit.rstrip(string.digits)), len(to_digit)
     if _PLAIN.fullmatch(text, start, end):
         return Number(int(text[start:end]), start, end)
     match = _last_numeral(text)
@@ -136,6 +137,10 @@ def evaluate(match: re.Match[str]) -> Number | None:
         value = _scaled(match) if match["decimal"] else _fraction(match)
     except ArithmeticError:
         return None
+    if match["whole"]:
+        if not 0 < value < 1:  # "3 20/4" is two numbers, not a mixed one
+            return evaluate(next(numerals(match.string, match.end("whole"), end)))
+        value += _decimal(match["whole"])
     if abs(value.numerator) > _MAX_VALUE and abs(value) > _MAX_VALUE:
         return None
     if match["minus"]:
@@ -164,8 +169,7 @@ def _fraction(match: re.Match[str]) -> Value:
         top, bottom = unicodedata.normalize("NFKC", match["glyph"]).split("⁄")
     else:
         top, bottom = match["top"] or match["over"], match["bottom"] or match["under"]
-    part = Fraction(_decimal(top), _decimal(bottom))
-    return _decimal(match["whole"]) + part if match["whole"] else part
+    return Fraction(_decimal(top), _decimal(bottom))
 
 
 def _decimal(written: str) -> Value:

@@ -27,6 +27,8 @@ _PRONOUN = re.compile(
     r"(?:(?<=\b[Tt]h(?:is|at) )|(?<=\b[Ee]ach )|(?<=\b(?:[Tt]he|any) )|(?<=\b[Nn]o ))one\Z"
 )
 _BRACKETS = re.compile(r"(?<!\\)\([^()]*+\)")
+_REASON = re.compile(r" (?:because|since) ")
+_WORD = re.compile(r"[A-Za-z]{2}")
 _EQUALS = re.compile(r"=|≈|\\approx| equals ")
 _OPENING_CLAUSE = re.compile(
     r"\W*+(?:\w++, )?(?:since|because|if|after|given|when) .*?, ", re.IGNORECASE
@@ -36,22 +38,26 @@ _RESULT = re.compile(
     r"(?: about| approximately| exactly| only)? [\\($* ]*\Z"
 )
 _SETTING = re.compile(
-    r"\b(?:after|in|over|during|within|per|every|all|the|these|those|[Dd]ay|[Ww]eek|[Yy]ear) \$?\Z"
+    r"\b(?:after|(?<!results )in|over|during|within|per|every|all|the|these|those|not"
+    r"|[Dd]ay|[Ww]eek|[Yy]ear) \$?\Z"
 )
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
 _ASKED_UNIT = re.compile(r"(?:[Hh]ow many|, in) (?:more |total )?([a-z]+?)s?\b")
 
 
-def answer_in(text: str, start: int, end: int, question: str) -> Mention | None:
+def answer_in(
+    text: str, start: int, end: int, question: str, *, announced: bool = False
+) -> Mention | None:
     """The answer that the sentence `text[start:end]` gives, or None if it holds no number.
 
     Each preference narrows the choice unless it would leave nothing; the first left wins.
+    `announced` says that the sentence starts just after "the answer is" or the like.
     """
-    if marker := _LIST_MARKER.match(text, start, end):
+    if not announced and (marker := _LIST_MARKER.match(text, start, end)):
         start = marker.end()
     sentence = text[start:end]
     found = _mentions(sentence)
-    for prefer in _PREFERENCES:
+    for prefer in _IN_ANNOUNCEMENT if announced else _IN_CONCLUSION:
         if len(found) < 2:
             break
         found = prefer(found, sentence, question) or found
@@ -89,6 +95,15 @@ def _outside_brackets(found: list[Mention], sentence: str, question: str) -> lis
     return [m for m in found if outside[m.start] != " "]
 
 
+def _before_reason(found: list[Mention], sentence: str, question: str) -> list[Mention]:
+    reason = _REASON.search(sentence)
+    return [m for m in found if m.start < reason.start()] if reason else found
+
+
+def _before_any_word(found: list[Mention], sentence: str, question: str) -> list[Mention]:
+    return [] if _WORD.search(sentence, 0, found[0].start) else found[:1]
+
+
 def _after_working(found: list[Mention], sentence: str, question: str) -> list[Mention]:
     """What follows the last equals sign."""
     last = max((sign.end() for sign in _EQUALS.finditer(_blank_brackets(sentence))), default=0)
@@ -110,7 +125,7 @@ def _in_digits(found: list[Mention], sentence: str, question: str) -> list[Menti
 
 
 def _outside_setting(found: list[Mention], sentence: str, question: str) -> list[Mention]:
-    """Not 'after 3 weeks', 'all 96 eggs' or 'the 4th day'."""
+    """Leaves out 'after 3 weeks', 'all 96 eggs', 'not 20' and 'her 4th day'."""
     return [
         m
         for m in found
@@ -141,9 +156,8 @@ def _blank_brackets(sentence: str) -> str:
     return _BRACKETS.sub(lambda aside: " " * len(aside[0]), sentence)
 
 
-_PREFERENCES = (
-    _outside_brackets,
-    _after_working,
+_WITHOUT_WORKING = (_outside_brackets, _before_reason, _after_working)
+_BY_WORDING = (
     _in_bold,
     _in_main_clause,
     _outside_setting,
@@ -152,3 +166,5 @@ _PREFERENCES = (
     _called_a_result,
     _in_asked_unit,
 )
+_IN_CONCLUSION = (*_WITHOUT_WORKING, *_BY_WORDING)
+_IN_ANNOUNCEMENT = (*_WITHOUT_WORKING, _before_any_word, *_BY_WORDING)

@@ -52,10 +52,13 @@ def _before_next_question(text: str, question: str) -> str:
 
     Such a problem has numbers of its own, is not the question again, and follows an answer.
     """
-    for heading in islice(_NEXT_QUESTION.finditer(text), _MAX_LOOK_BACK):
-        asked, before = heading["asked"].strip(), text[: heading.start()]
-        if _DIGIT.search(asked) and asked[:40] not in question and _concluded(before, question):
-            return before
+    unread = 0
+    for heading in _NEXT_QUESTION.finditer(text):
+        asked = heading["asked"].strip()
+        if _DIGIT.search(asked) and asked[:40] not in question:
+            if _concluded(text[unread : heading.start()], question):
+                return text[: heading.start()]
+            unread = heading.end()
     return text
 
 
@@ -67,8 +70,8 @@ def _announced(text: str, question: str) -> Mention | None:
     for start in sorted(boxes | phrases, reverse=True)[:_MAX_LOOK_BACK]:
         end = _box_end(text, start, limit) if start in boxes else _sentence_end(text, start, limit)
         if start in phrases and _heads_working(text, start, end):
-            continue
-        if mention := answer_in(text, start, end, question):
+            break
+        if mention := answer_in(text, start, end, question, announced=True):
             return mention
         limit = start
     return None

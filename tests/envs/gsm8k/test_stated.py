@@ -1,0 +1,154 @@
+import json
+import math
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from proofground.core.text import after_reasoning
+from proofground.envs.gsm8k.numbers import last_number, parse_number
+from proofground.envs.gsm8k.stated import stated_number
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+CASES = [case for case in rows(Path(__file__).with_name("cases.jsonl")) if "stated" in case]
+QUESTION = "Mara has $120 and spends $25 a week for three weeks. How many dollars are left?"
+PIECES = [
+    *"0129 ,.-/$^{}()*=½\n",
+    *("The answer is ", "A: ", "#### ", "\nQ: ", "\\boxed{", "\\frac", " million", "e300", "İ"),
+    *("one ", "twenty-", "hundred ", "and ", "a ", "half ", "point ", "Since ", " because "),
+]
+
+
+def value(text, question=QUESTION):
+    number = stated_number(text, question)
+    return number and number.value
+
+
+def accepts(number, row, rel_tol=1e-4):
+    gold = parse_number(row["answer"])
+    return number is not None and math.isclose(number.value, gold, rel_tol=rel_tol, abs_tol=1e-4)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["reply"])
+def test_cases(case):
+    read = value(after_reasoning(case["reply"]) or "", case["question"])
+    assert read == (case["stated"] and Fraction(case["stated"]))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "\\boxed{\\text{45 dollars}} after 21 days",
+        "\\boxed{120 - 75 = 45}",
+        "\\boxed{\\frac{90}{2}} of 7",
+        "\\boxed{44}. No, wait: the answer is 45.",
+        "The answer is 44. No, wait: \\boxed{45}",
+        "The answer is 45. The answer is not 44.",
+        "The answer is 45. Put the answer in \\boxed{}.",
+        "The answer is 45, because 120 - 45 = 75.",
+        "The answer is 45. To check the answer: 45 + 75 = 120.",
+        "The answer is 120 - 75 = 45.",
+        "The answer is forty-five. It took 21 days.",
+        "**Final Answer**\n\n45\n\nIt took 21 days.",
+        "She spends 75.\n**Answer:** After 3 weeks she has $45.\nIt took 21 days.",
+        '{"answer": "45", "confidence": 0.9}',
+        "<answer>45</answer> 7",
+        "#### 45\n7 more words",
+        "#### 1. Spending\nIt is 75.\n#### 2. The rest\nShe has 45.",
+        "Answer: She spends 75 in all. That leaves 45.",
+        "A: She spends 75 in all. That leaves 45.",
+        "She has 45.\n\nQuestion: Tom has 7 cats. How many?\nAnswer: 7",
+        "She has 45.\n\n**Problem 2:**\nTom has 7 cats. \\boxed{7}",
+        f"Here is problem 1.\nQuestion: {QUESTION}\nAnswer: 45",
+        "She spends 75.\nQuestion: how much is left?\nShe has 45.",
+        "Of her $120, Mara keeps $45.",
+        "After 21 days, Mara has $45.",
+        "Since she spent $75, she has $45.",
+        "She has $45 after 21 days.",
+        "She spent 75 and kept **45**.",
+        "She spent 75, so what remains is 45.",
+        "She spends 60 percent and keeps 45 dollars.",
+        "Mrs. Lee has $45 (120 - 75).",
+        "3. She has 45.",
+        "She has 45.\nNote: a month has 4 weeks.",
+        "She has 45. I hope this one helps!",
+    ],
+)
+def test_reads_the_answer_that_a_person_would(reply):
+    assert value(reply) == 45
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("zero", "0"),
+        ("Ninety nine", "99"),
+        ("a hundred and one", "101"),
+        ("twelve hundred", "1200"),
+        ("two million, three hundred thousand and six", "2300006"),
+        ("negative seven", "-7"),
+        ("two and a half", "2.5"),
+        ("two-thirds", "2/3"),
+        ("one point two five", "1.25"),
+        ("a dozen", "12"),
+        ("2.5 million", "2500000"),
+    ],
+)
+def test_number_words(written, expected):
+    text = f"That leaves {written} in all."
+    number = stated_number(text, QUESTION)
+    assert (number.value, text[number.start : number.end]) == (Fraction(expected), written)
+
+
+def test_a_question_that_counts_in_millions_keeps_the_bare_number():
+    assert value("It is 2.5 million.", "What is the cost, in millions?") == 2.5
+
+
+def test_an_announced_answer_may_be_a_number_of_the_question():
+    assert value("The answer is 25, and 45 was a slip.") == 25
+
+
+def test_a_list_of_guesses_is_one_guess():
+    assert value("The answer is 44 or 45 or 46.") == 44
+    assert value("\\boxed{44} \\boxed{45} \\boxed{46}") == 46
+
+
+@pytest.mark.parametrize("form", ["It is 7. So {}.", "\\boxed{{7}} \\boxed{{{}}}", "7\nAnswer: {}"])
+@pytest.mark.parametrize(
+    "absurd", ["3/0", "1e999999999", "9" * 5000, "1e308 million"], ids=lambda text: text[:12]
+)
+def test_an_absurd_number_is_no_answer_and_hides_earlier_ones(form, absurd):
+    assert value(form.format(absurd)) is None
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join) | st.text())
+def test_any_reply_gives_a_finite_number_inside_it_or_nothing(text):
+    if number := stated_number(text, QUESTION):
+        assert math.isfinite(number.value)
+        assert 0 <= number.start < number.end <= len(text)
+
+
+def test_accepts_more_real_replies_than_the_last_number(public_data):
+    total = 0
+    for path in (public_data / "completions").glob("*.jsonl"):
+        if path.stem == "openai-labelled":
+            continue
+        replies = [(after_reasoning(row["completion"]) or "", row) for row in rows(path)]
+        last = sum(accepts(last_number(text), row) for text, row in replies)
+        stated = sum(accepts(stated_number(text, row["question"]), row) for text, row in replies)
+        assert stated >= last, path.name
+        total += stated
+    assert total >= 5430
+
+
+def test_agrees_with_every_label_of_openai(public_data):
+    for row in rows(public_data / "completions/openai-labelled.jsonl"):
+        number = stated_number(row["completion"], row["question"])
+        assert accepts(number, row, rel_tol=0) == row["label"], row["completion"]
