@@ -76,6 +76,7 @@ def test_cases(case):
         "She spends 60 percent and keeps 45 dollars.",
         "Mrs. Lee has $45 (120 - 75).",
         "3. She has 45.",
+        "She has 45.\nStep 6: we found that in step 2",
         "She has 45.\nNote: a month has 4 weeks.",
         "She has 45. I hope this one helps!",
     ],

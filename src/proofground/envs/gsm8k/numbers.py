@@ -44,7 +44,8 @@ _DECIMAL = rf"(?>{_INTEGER}(?:{_POINT}\d++)?|(?<![\w.)]){_POINT}\d++)"
 _ARGUMENT = rf"(?:\{{[ ]?[{_MINUS}]?{_CURRENCY}?{_DECIMAL}[ ]?\}}|\d)"
 _BAR_AFTER_RAISED = "⁄|[/∕][₀-₉]"  # "³⁄₄" is a fraction, "m³/4" is not
 _POWER = rf"""(?:
-    \^[ ]?(?:[{_MINUS}]?\d++|[{{(][ ]?[{_MINUS}+]?\d++[ ]?[}})]) | ⁻?[{_RAISED}]++(?!{_BAR_AFTER_RAISED})
+    \^[ ]?(?:[{_MINUS}]?\d++|[{{(][ ]?[{_MINUS}+]?\d++[ ]?[}})])
+  | ⁻?[{_RAISED}]++(?!{_BAR_AFTER_RAISED})
 )"""
 _NUMBER = re.compile(
     rf"""

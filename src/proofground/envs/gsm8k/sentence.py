@@ -21,8 +21,8 @@ class Mention(NamedTuple):
 _MAX_MENTIONS = 100
 
 _SCALE = re.compile(rf"[ *]{{1,3}}(?:\\text\{{ ?)?({'|'.join(SCALES)})\b")
-_LIST_MARKER = re.compile(r"[ #*]*+(?:\d{1,2}[.)]\**+ +(?=[^\s\d])|Step \d++)")
-_ON_THE_HOUR = re.compile(r"(?<=\d:)00\b")
+_LIST_MARKER = re.compile(r"[ #*]*+\d{1,2}[.)]\**+ +(?=[^\s\d])")
+_NO_QUANTITY = re.compile(r"(?<=\b[Ss]tep )\d|(?<=\d:)00\b")  # "Step 2", the end of "5:00"
 _PRONOUN = re.compile(
     r"(?:(?<=\b[Tt]h(?:is|at) )|(?<=\b[Ee]ach )|(?<=\b(?:[Tt]he|any) )|(?<=\b[Nn]o ))one\Z"
 )
@@ -80,7 +80,7 @@ def as_number(text: str, mention: Mention, question: str) -> Number | None:
 def _mentions(sentence: str) -> list[Mention]:
     found = []
     for match in islice(numerals(sentence, 0, len(sentence)), _MAX_MENTIONS):
-        if not _ON_THE_HOUR.match(sentence, match.start()):
+        if not _NO_QUANTITY.match(sentence, match.start()):
             number = evaluate(match)
             found.append(Mention(number.value if number else None, *match.span()))
     for number in islice(spelled_numbers(sentence), _MAX_MENTIONS):
