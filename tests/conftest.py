@@ -1,8 +1,13 @@
+import io
 import os
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from proofground.cli import main
 
 settings.register_profile(
     "seeded",
@@ -32,3 +37,20 @@ def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PROOFGROUND_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs the command line in an empty folder, and gives its status and both outputs."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, typed=""):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["proofground", *map(str, words)])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stopped.value.code or 0, out=out, err=err)
+
+    return run

@@ -1,0 +1,71 @@
+"""Reinforcement-learning environments for language models whose rewards can be trusted.
+
+The names in `__all__` are the public interface. The modules behind them may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from proofground.core.version import __version__
+
+if TYPE_CHECKING:
+    from proofground.core.arguments import argument
+    from proofground.core.environment import Environment
+    from proofground.core.episode import Episode, Score, Step, Task
+    from proofground.core.errors import (
+        ProofgroundError,
+        ProofgroundWarning,
+        ServiceError,
+        UsageError,
+    )
+    from proofground.core.randomness import Rng
+    from proofground.core.tasks import LazyTasks
+    from proofground.envs.registry import load_environment
+    from proofground.runs.evaluation import evaluate
+    from proofground.runs.run import Run
+    from proofground.runs.summary import Summary
+
+__all__ = [
+    "Environment",
+    "Episode",
+    "LazyTasks",
+    "ProofgroundError",
+    "ProofgroundWarning",
+    "Rng",
+    "Run",
+    "Score",
+    "ServiceError",
+    "Step",
+    "Summary",
+    "Task",
+    "UsageError",
+    "__version__",
+    "argument",
+    "evaluate",
+    "load_environment",
+]
+
+# Imported on first use, so that `proofground --help` and a trainer's workers start quickly.
+_MODULES = {
+    "core.arguments": ["argument"],
+    "core.environment": ["Environment"],
+    "core.episode": ["Episode", "Score", "Step", "Task"],
+    "core.errors": ["ProofgroundError", "ProofgroundWarning", "ServiceError", "UsageError"],
+    "core.randomness": ["Rng"],
+    "core.tasks": ["LazyTasks"],
+    "envs.registry": ["load_environment"],
+    "runs.evaluation": ["evaluate"],
+    "runs.run": ["Run"],
+    "runs.summary": ["Summary"],
+}
+
+if not TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"proofground.{module}"), name)
+        raise AttributeError(f"module 'proofground' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

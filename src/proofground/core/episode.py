@@ -26,12 +26,14 @@ class Task:
 class Step:
     """A game's response: the `text` that the model is shown next, or the name of an `ending`.
 
-    `state` is JSON-able, and comes back as `episode.state`.
+    `state` is JSON-able, and comes back as `episode.state`. If `alone` is given, the model is
+    sent that text in place of the whole conversation, which the transcript still keeps.
     """
 
     text: str = ""
     state: Mapping[str, Any] = field(default_factory=dict)
     ending: str | None = None
+    alone: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +57,9 @@ class Episode:
     reply: str
     """The last reply without its reasoning; empty if nothing of it counts."""
     ending: str | None
+    _void: str | None  # why nothing of the last reply counts
     _log: tuple[tuple[str, str, str | None], ...]  # role, content, separate reasoning
-    _forgetful: bool
+    _alone: str | None
 
     @property
     def done(self) -> bool:
@@ -66,8 +69,11 @@ class Episode:
     def messages(self) -> list[Message]:
         """What to send to the model, as OpenAI-style dicts."""
         log = self._log
-        if self._forgetful and self.turns and not self.done:
-            log = (*(entry for entry in log[:1] if entry[0] == "system"), log[-1])
+        if self._alone is not None and not self.done:
+            log = (
+                *(entry for entry in log[:1] if entry[0] == "system"),
+                ("user", self._alone, None),
+            )
         return [{"role": role, "content": content} for role, content, _ in log]
 
     @property

@@ -6,3 +6,7 @@ MAX_REPLY_CHARS = 2_000_000
 MAX_ROW_BYTES = 32 * 2**20
 # Lists and objects inside one another, in a JSON file.
 MAX_NESTING = 100
+# Episodes under way at once.
+MAX_CONCURRENCY = 10_000
+# Episodes in one run; a byte of memory marks each as done.
+MAX_EPISODES = 100_000_000

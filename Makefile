@@ -1,0 +1,41 @@
+# Everything goes into .venv, at the versions in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+DEPENDENCIES := pyproject.toml constraints.txt
+
+.PHONY: demo test lint local
+
+demo: local
+	@$(BIN)/proofground demo
+
+test: local .venv/.test
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: .venv/.lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# PyTorch is not built for every machine, and all else works without it.
+local: .venv/.base
+	@$(MAKE) --no-print-directory --silent .venv/.local \
+		|| echo "The extra 'local' could not be installed, so no local model will play."
+
+.venv/.base: $(DEPENDENCIES)
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or \
+		sys.exit("Python 3.11 or later is needed: make PYTHON=/path/to/python3.11")'
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --upgrade pip
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.local: .venv/.base
+	@echo "Installing PyTorch and transformers, which takes a few minutes."
+	$(INSTALL) --editable '.[local]'
+	@touch $@
+
+.venv/.test .venv/.lint: .venv/.%: .venv/.base
+	$(INSTALL) --group $*
+	@touch $@

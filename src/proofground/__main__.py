@@ -1,0 +1,3 @@
+from proofground.cli import main
+
+main()

@@ -1,0 +1,88 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import typer
+
+from proofground.cli.output import console, tell
+from proofground.core.errors import ProofgroundError
+
+if TYPE_CHECKING:
+    from proofground.runs.run import Run
+
+
+class _Act(NamedTuple):
+    """An environment, with sizes at which a small model on a CPU is quick."""
+
+    name: str
+    arguments: dict[str, Any]
+    model_tasks: int
+    max_tokens: int
+
+
+_ACTS = [_Act("gsm8k-last-number", {}, model_tasks=8, max_tokens=256)]
+_BASELINE_TASKS = 100
+_REAL_DATA_COMMAND = "eval gsm8k-last-number -m local -n 32"
+
+
+def command(
+    model: Annotated[
+        str,
+        typer.Option(
+            "-m", "--model", metavar="MODEL", help="`local`, `local:HUB_ID_OR_FOLDER` or `none`."
+        ),
+    ] = "local",
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="DIR", help="Where the runs go. By default under `runs/`."),
+    ] = None,
+) -> None:
+    """Play the baselines and a small local model on built-in data."""
+    from proofground.envs.registry import load_environment
+    from proofground.report.terminal import plain, print_episode, runs_view
+    from proofground.runs.evaluation import evaluate
+    from proofground.runs.folders import new_folder
+
+    if model != "none" and model.partition(":")[0] != "local":
+        raise typer.BadParameter("use local, local:HUB_ID_OR_FOLDER or none", param_hint="-m")
+    folder, terminal = out or new_folder("demo"), console()
+    runs: list[Run] = []
+    for act in _ACTS:
+        env = load_environment(act.name, data="builtin", **act.arguments)
+        for baseline in reversed(list(env.baselines())):
+            place = folder / f"{act.name}-{baseline}"
+            runs.append(
+                evaluate(env, f"baseline:{baseline}", num_examples=_BASELINE_TASKS, out=place)
+            )
+        if model != "none":
+            tell(f"Playing {act.name} with the local model, which is downloaded on first use.")
+            try:
+                sizes: dict[str, Any] = {
+                    "num_examples": act.model_tasks,
+                    "max_tokens": act.max_tokens,
+                }
+                place = folder / f"{act.name}-local"
+                runs.append(evaluate(env, model, temperature=0, out=place, progress=True, **sizes))
+            except ProofgroundError as error:
+                tell(f"No local model, so only the baselines play: {error}")
+                model = "none"
+        for episode in sorted(runs[-1].episodes(), key=lambda each: -each["reward"])[:1]:
+            print_episode(terminal, episode)
+
+    terminal.print(runs_view(runs))
+    terminal.print(plain(f"\nThe runs are in {folder}. Now for real data:\n"))
+    terminal.print(plain(f"  {_program()} {_REAL_DATA_COMMAND}", "bold"), soft_wrap=True)
+    if any(run.summary.errors for run in runs):
+        raise typer.Exit(1)
+
+
+def _program() -> str:
+    """How to call us again: `make demo` runs us from a folder that is not on the PATH."""
+    import shlex
+    import shutil
+    import sys
+
+    if shutil.which("proofground"):
+        return "proofground"
+    if Path(sys.argv[0]).stem == "proofground":
+        return shlex.quote(sys.argv[0])
+    return f"{shlex.quote(sys.executable)} -m proofground"

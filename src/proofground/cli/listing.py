@@ -1,0 +1,57 @@
+import json
+from dataclasses import MISSING
+from typing import Annotated, Any
+
+import typer
+
+from proofground.cli import options
+from proofground.cli.output import console, print_json, warn
+from proofground.core.errors import UsageError
+
+
+def command(
+    env: Annotated[str | None, typer.Argument(metavar="ENV", help="Only this one.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the environments and their arguments."""
+    from proofground.envs.registry import environment_names
+    from proofground.report.terminal import plain, table
+
+    described = _describe(env) if env else {}
+    for name in [] if env else environment_names():
+        try:
+            described |= _describe(name)
+        except UsageError as error:  # one broken plug-in should not hide the rest
+            warn(str(error))
+    if as_json:
+        print_json(described)
+        return
+    terminal = console()
+    for name, about in described.items():
+        arguments = table("argument", "default", "meaning")
+        arguments.columns[0].no_wrap, arguments.columns[1].max_width = True, 24
+        for key, each in about["arguments"].items():
+            default = json.dumps(each["default"]) if "default" in each else "required"
+            short = default if len(default) <= 24 else f'{default[:22]}…"'
+            arguments.add_row(plain(key, "cyan"), plain(short), plain(each["help"]))
+        terminal.print(
+            plain(name, "bold"), plain(about["description"]), "", arguments, "", sep="\n"
+        )
+
+
+def _describe(name: str) -> dict[str, dict[str, Any]]:
+    import msgspec
+
+    from proofground.core.arguments import arguments_of
+    from proofground.envs.registry import find_environment
+
+    kind = find_environment(name)
+    arguments = {
+        key: {"type": each.expects, "help": each.help or each.expects}
+        | ({} if each.default is MISSING else {"default": msgspec.to_builtins(each.default)})
+        for key, each in arguments_of(kind).items()
+    }
+    description = (kind.__doc__ or "").strip().partition("\n")[0]
+    return {
+        kind.name: {"description": description, "version": kind.version, "arguments": arguments}
+    }

@@ -1,0 +1,52 @@
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from proofground.cli import options
+from proofground.cli.output import console, tell
+from proofground.core.errors import UsageError, quote
+
+
+def command(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="RUN", help="A run's folder; by default the latest under `runs/`."),
+    ] = None,
+    count: Annotated[
+        int, typer.Option("-n", min=0, metavar="N", help="How many transcripts to show.")
+    ] = 3,
+    task: Annotated[
+        str | None, typer.Option("--task", metavar="ID", help="Only episodes of this task.")
+    ] = None,
+    failed: Annotated[bool, typer.Option("--failed", help="Only those without success.")] = False,
+    errors: Annotated[bool, typer.Option("--errors", help="Show errors, not transcripts.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Print some transcripts of a stored run, and its summary."""
+    from proofground.cli.running import print_summary
+    from proofground.report.terminal import plain, print_episode
+    from proofground.runs.folders import latest_run
+    from proofground.runs.run import Run
+
+    run = Run(folder or latest_run())
+    if not as_json and count:
+        terminal = console()
+        wanted = (
+            line
+            for line in (run.errors() if errors else run.episodes())
+            if task in (None, line["task_id"]) and not (failed and line.get("success"))
+        )
+        shown = list(islice(wanted, count))
+        if not shown and task is not None:
+            raise UsageError(f"nothing in {run.path} matches task {quote(task)}; check the id")
+        if not shown:
+            tell("No episode matches.")
+        for line in shown:
+            if errors:
+                terminal.print(plain(f"{line['task_id']}, rollout {line['rollout']}", "bold"))
+                terminal.print(plain(line["traceback"] or line["error"]), end="\n\n")
+            else:
+                print_episode(terminal, line)
+    print_summary(run, as_json)

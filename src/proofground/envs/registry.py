@@ -1,0 +1,99 @@
+"""Finding an environment by name, by entry point or by file."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+import traceback
+from collections.abc import Mapping
+from dataclasses import MISSING
+from pathlib import Path
+from typing import Any
+
+from proofground.core.arguments import arguments_of, check_names
+from proofground.core.environment import Environment
+from proofground.core.errors import UsageError, quote, suggest
+from proofground.core.randomness import stable_hash
+
+ENTRY_POINT_GROUP = "proofground.environments"
+BUILT_IN = {
+    "gsm8k-last-number": "proofground.envs.gsm8k.environment:Gsm8k",
+}
+
+
+def load_environment(name: str | Path, /, **arguments: Any) -> Environment:
+    """Make an environment by name, or from a `.py` file. No data is touched yet."""
+    return make_environment(find_environment(name), arguments)
+
+
+def make_environment(environment: type[Environment], arguments: Mapping[str, Any]) -> Environment:
+    declared = arguments_of(environment)
+    check_names(environment.name, arguments, declared)
+    for needed in declared.values():
+        if needed.default is MISSING and needed.name not in arguments:
+            raise UsageError(f"{environment.name} needs the argument {needed.name!r}")
+    return environment(**arguments)
+
+
+def environment_names() -> list[str]:
+    return list(BUILT_IN | _plugins())
+
+
+def find_environment(name: str | Path) -> type[Environment]:
+    if str(name).endswith(".py"):
+        return _checked(_from_file(Path(name).expanduser()), str(name))
+    key = _canonical(str(name))
+    target = BUILT_IN.get(key) or _plugins().get(key)
+    if target is None:
+        cure = suggest(key, environment_names())
+        raise UsageError(f"there is no environment {quote(str(name))}; {cure}")
+    module, _, attribute = target.partition(":")
+    try:
+        return _checked(getattr(importlib.import_module(module), attribute), target)
+    except (ImportError, AttributeError) as error:
+        raise UsageError(f"{key} cannot be loaded ({error}); reinstall its package") from error
+
+
+def _canonical(name: str) -> str:
+    return name.rpartition("/")[2].replace("_", "-")
+
+
+def _plugins() -> dict[str, str]:
+    from importlib.metadata import entry_points  # slow, and built-in names do without it
+
+    return {_canonical(point.name): point.value for point in entry_points(group=ENTRY_POINT_GROUP)}
+
+
+def _checked(found: object, source: str) -> type[Environment]:
+    if not (inspect.isclass(found) and issubclass(found, Environment)):
+        raise UsageError(f"{source} is not a subclass of proofground.Environment")
+    if missing := sorted(found.__abstractmethods__):
+        raise UsageError(f"{source} is not complete; define {', '.join(missing)}")
+    return found
+
+
+def _from_file(path: Path) -> type[Environment]:
+    module_name = f"_proofground_file_{stable_hash(str(path.resolve()))[:12]}"
+    spec = importlib.util.spec_from_file_location(module_name, path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise UsageError(f"there is no file {path}; check the path")
+    module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        line = next((f", line {f.lineno}" for f in frames[::-1] if f.filename == spec.origin), "")
+        raise UsageError(f"{path}{line}: {type(error).__name__}: {error}") from error
+
+    defined = {
+        value
+        for value in vars(module).values()
+        if inspect.isclass(value) and issubclass(value, Environment)
+        if value.__module__ == module_name
+    }
+    leaves = defined - {base for value in defined for base in value.__mro__[1:]}
+    if len(leaves) != 1:
+        raise UsageError(
+            f"{path} defines {len(leaves)} subclasses of proofground.Environment; define one"
+        )
+    return leaves.pop()

@@ -1,0 +1,50 @@
+"""From what a user wrote for `-m` to a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from proofground.core.environment import Environment
+from proofground.core.errors import UsageError, quote
+from proofground.models.model import Model, Sampling
+from proofground.models.policies import BaselineModel, FunctionModel, ModelFunction
+
+Api = Literal["chat", "completions"]
+
+
+@dataclass(frozen=True)
+class Connection:
+    """How to reach an endpoint."""
+
+    base_url: str | None = None
+    key_variable: str | None = None
+    api: Api = "chat"
+    extra_body: Mapping[str, Any] | None = None
+    timeout: float = 600.0
+    retries: int = 5
+
+
+def choose_model(
+    model: str | ModelFunction, env: Environment, sampling: Sampling, connection: Connection
+) -> Model:
+    if callable(model):
+        return FunctionModel(model)
+    if not isinstance(model, str) or not model.strip():
+        raise UsageError(f"a model is a name or a function, not {quote(model)}")
+    if connection.api not in ("chat", "completions"):
+        raise UsageError(f"api must be 'chat' or 'completions', not {quote(connection.api)}")
+
+    kind, _, rest = model.partition(":")
+    if kind == "baseline":
+        return BaselineModel(env, rest)
+    # With an address, even "local" is a name at that endpoint.
+    if kind == "local" and connection.base_url is None:
+        from proofground.models.local import DEFAULT_LOCAL_MODEL, LocalModel
+
+        if connection.extra_body:
+            raise UsageError("a local model takes no extra body; leave it out or use an endpoint")
+        return LocalModel(rest or DEFAULT_LOCAL_MODEL, sampling, api=connection.api)
+
+    from proofground.models.endpoint import Endpoint
+
+    return Endpoint(model, sampling, **vars(connection))

@@ -1,0 +1,108 @@
+"""Summaries and transcripts on a terminal. Other people's text is never markup or a control."""
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import Any
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from proofground.core.episode import Message
+from proofground.core.text import printable
+from proofground.runs.run import Run
+from proofground.runs.summary import Summary
+from proofground.stats.means import Interval
+
+_ROLE_STYLES = {"system": "magenta", "user": "cyan", "assistant": "green"}
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(printable(str(text)), style=style)
+
+
+def table(*headers: str, numeric: Iterable[str] = ()) -> Table:
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        made.add_column(header, justify="right" if header in numeric else "left", overflow="fold")
+    return made
+
+
+def number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def interval(bounds: Interval | None) -> str:
+    return "" if bounds is None else f"{bounds[0]:.3f} to {bounds[1]:.3f}"
+
+
+def summary_view(run: Run) -> RenderableType:
+    summary, settings = run.summary, run.settings
+    means = table("", "mean", "95% interval", numeric=["mean"])
+    means.add_row("reward", number(summary.reward), interval(summary.reward_interval), style="bold")
+    means.add_row("success", number(summary.success_rate), interval(summary.success_interval))
+    for k, chance in summary.pass_at_k.items():
+        means.add_row(f"pass@{k}", number(chance), "")
+    for name, mean in summary.metrics.items():
+        means.add_row(plain(name), number(mean), interval(summary.metric_intervals[name]))
+
+    facts = Table.grid(padding=(0, 2))
+    facts.add_column(style="dim")
+    facts.add_column(overflow="fold")
+    for label, fact in (*_facts(summary), ("run", run.path)):
+        facts.add_row(label, plain(fact))
+    title = plain(f"{settings['environment']} · {settings['model']}", "bold")
+    return Group(title, "", means, "", facts)
+
+
+def _facts(summary: Summary) -> Iterable[tuple[str, str]]:
+    yield "scored", f"{summary.scored:,} of {summary.episodes:,} episodes"
+    yield "tasks", f"{summary.tasks:,}"
+    yield "successes", f"{summary.successes:,}"
+    yield "errors", f"{summary.errors:,}"
+    if set(summary.endings) - {"answered"}:
+        yield "endings", ", ".join(f"{name} {count:,}" for name, count in summary.endings.items())
+    if summary.completion_tokens is not None:
+        yield "tokens", f"{summary.prompt_tokens or 0:,} in, {summary.completion_tokens:,} out"
+    yield "truncated", f"{summary.truncated:.1%} of replies"
+
+
+def runs_view(runs: Iterable[Run]) -> RenderableType:
+    rows = table(
+        "", "episodes", "reward", "95% interval", "success", numeric=["episodes", "success"]
+    )
+    for environment, its_runs in groupby(runs, lambda run: run.settings["environment"]):
+        rows.add_row(plain(environment, "bold"))
+        for run in its_runs:
+            summary = run.summary
+            rows.add_row(
+                plain(f"  {run.settings['model'].rpartition('/')[2]}"),
+                f"{summary.scored:,}",
+                number(summary.reward),
+                interval(summary.reward_interval),
+                f"{summary.success_rate or 0:.0%}",
+            )
+    return rows
+
+
+def print_message(console: Console, message: Message) -> None:
+    role = message.get("role", "")
+    console.rule(plain(role, _ROLE_STYLES.get(role, "")), align="left", style="dim")
+    if "reasoning" in message:
+        console.print(plain(message["reasoning"], "dim italic"), soft_wrap=True)
+    console.print(plain(message.get("content", "")), soft_wrap=True)
+
+
+def print_verdict(console: Console, reward: float, success: bool, reason: str) -> None:
+    console.rule(style="dim")
+    verdict = Text(f"reward {reward:.3f}", style="bold green" if success else "bold red")
+    console.print(verdict, plain(reason), sep="  ", soft_wrap=True)
+
+
+def print_episode(console: Console, episode: Mapping[str, Any]) -> None:
+    console.print(plain(f"{episode['task_id']}, rollout {episode['rollout']}", "bold"))
+    for message in episode["messages"]:
+        print_message(console, message)
+    print_verdict(console, episode["reward"], episode["success"], episode["reason"])
+    console.print()

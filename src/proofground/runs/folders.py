@@ -1,0 +1,43 @@
+"""Where a run goes when the user names no folder."""
+
+import re
+from itertools import count
+from pathlib import Path
+
+from proofground.core.errors import UsageError
+from proofground.runs.records import EPISODES_FILE, SETTINGS_FILE, Settings
+from proofground.runs.run import read_settings
+from proofground.runs.store import differences
+
+RUNS = Path("runs")
+
+
+def default_folder(settings: Settings) -> Path:
+    """An unfinished run with these settings, so that the same command resumes; else a new one."""
+    model = settings.model.rpartition("/")[2].removeprefix("recorded:")
+    stem = re.sub(r"[^A-Za-z0-9.]+", "-", f"{settings.environment}-{model}")[:100].strip("-.")
+    for folder in sorted(RUNS.glob(f"{stem}-*")):
+        if _is_unfinished(folder, settings):
+            return folder
+    return new_folder(stem)
+
+
+def new_folder(stem: str) -> Path:
+    return next(path for number in count(1) if not (path := RUNS / f"{stem}-{number}").exists())
+
+
+def latest_run() -> Path:
+    found = list(RUNS.rglob(SETTINGS_FILE))
+    if not found:
+        raise UsageError(f"there is no run under {RUNS}/; name a run's folder")
+    return max(found, key=lambda path: path.parent.stat().st_mtime).parent
+
+
+def _is_unfinished(folder: Path, settings: Settings) -> bool:
+    try:
+        if differences(read_settings(folder), settings):
+            return False
+        with (folder / EPISODES_FILE).open("rb") as lines:
+            return sum(line.endswith(b"\n") for line in lines) < settings.episodes
+    except (UsageError, OSError):
+        return False

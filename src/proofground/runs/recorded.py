@@ -1,0 +1,100 @@
+"""A run from a table of replies that were recorded elsewhere."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from proofground.core.environment import SPLITS, Environment
+from proofground.core.episode import Split, Task
+from proofground.core.errors import quote
+from proofground.core.randomness import stable_hash
+from proofground.core.tasks import LazyTasks
+from proofground.data.tables import Row, read_table
+from proofground.models.model import Reply
+from proofground.runs.plan import Job, Plan, make_settings
+
+
+def plan_scoring(env: Environment, path: Path) -> Plan:
+    """Every row is checked before any is scored, so that a bad one wastes nothing."""
+    finder = TaskFinder(env)
+    episodes = sum(1 for _ in _jobs(env, finder, path))
+    with path.open("rb") as file:
+        rows_digest = hashlib.file_digest(file, "sha256").hexdigest()
+    settings = make_settings(
+        env,
+        episodes=episodes,
+        data_fingerprint=stable_hash(rows_digest, *map(env._fingerprint, finder.splits_read)),
+        model=f"recorded:{path.name}",
+    )
+
+    def jobs(done: bytearray) -> Iterator[Job]:
+        return (job for job in _jobs(env, finder, path) if not done[job.place])
+
+    return Plan(env, None, settings, 2 * (os.cpu_count() or 1), jobs)
+
+
+class TaskFinder:
+    """Tasks by id. The training split is read only if an id is not an evaluation task's."""
+
+    def __init__(self, env: Environment) -> None:
+        self._env = env
+        self.splits_read: dict[Split, Callable[[str], Task | None]] = {}
+
+    def find(self, task_id: str) -> Task | None:
+        for split in SPLITS:
+            if split not in self.splits_read:
+                self.splits_read[split] = _lookup(self._env.tasks(split))
+            if task := self.splits_read[split](task_id):
+                return task
+        return None
+
+
+def _lookup(tasks: Sequence[Task]) -> Callable[[str], Task | None]:
+    return tasks.find if isinstance(tasks, LazyTasks) else {task.id: task for task in tasks}.get
+
+
+def _jobs(env: Environment, finder: TaskFinder, path: Path) -> Iterator[Job]:
+    own_columns = env._row_columns
+    layouts = [("completion", *columns) for columns in (("task_id",), own_columns) if columns]
+    rollouts: Counter[str] = Counter()
+    for place, row in enumerate(read_table(path, columns=layouts)):
+        states_task = bool(own_columns) and (
+            "task_id" not in row or all(column in row for column in own_columns)
+        )
+        task = _stated_task(env, row) if states_task else _named_task(env, finder, row)
+        yield Job(place, task, rollouts[task.id], _replies(row), states_task)
+        rollouts[task.id] += 1
+
+
+def _stated_task(env: Environment, row: Row) -> Task:
+    info = env._info_from_row(row)
+    # Rows that state the same task are rollouts of it.
+    return Task(row.text("task_id") if "task_id" in row else f"row/{stable_hash(info)[:16]}", info)
+
+
+def _named_task(env: Environment, finder: TaskFinder, row: Row) -> Task:
+    task_id = row.text("task_id").strip()
+    if task := finder.find(task_id):
+        return task
+    example = "".join(f", whose ids look like {task.id!r}" for task in env.tasks("eval")[:1])
+    raise row.error(f"there is no task {quote(task_id)}; check it against -a data={example}")
+
+
+def _replies(row: Row) -> list[Reply]:
+    """`completion` is one reply, or a list of replies or of OpenAI-style messages."""
+    if "completion" not in row or not isinstance(turns := row["completion"], list):
+        reasoning, finish_reason = (
+            row.text(name) if name in row else None for name in ("reasoning", "finish_reason")
+        )
+        return [Reply(row.text("completion"), reasoning, finish_reason)]
+    texts = [
+        turn.get("content") if isinstance(turn, dict) else turn
+        for turn in turns
+        if not (isinstance(turn, dict) and turn.get("role") in ("system", "user", "tool"))
+    ]
+    replies = [Reply(text) for text in texts if isinstance(text, str)]
+    if not replies or len(replies) < len(texts):
+        raise row.error("completion must be text, or a list of texts or of messages with text")
+    return replies

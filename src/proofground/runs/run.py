@@ -1,0 +1,89 @@
+"""Reading a stored run."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from proofground.core.errors import UsageError
+from proofground.core.limits import MAX_EPISODES
+from proofground.runs.lines import read_line_at, read_lines
+from proofground.runs.records import (
+    EPISODES_FILE,
+    ERRORS_FILE,
+    FORMAT_VERSION,
+    SETTINGS_FILE,
+    EpisodeRecord,
+    ErrorRecord,
+    Settings,
+)
+from proofground.runs.summary import Summary, Tally
+
+
+class Run:
+    """A run's folder. Transcripts are read from it as they are asked for."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        if self.path.name in (SETTINGS_FILE, EPISODES_FILE) and self.path.is_file():
+            self.path = self.path.parent
+        self._settings = read_settings(self.path)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """`run.json`."""
+        return msgspec.structs.asdict(self._settings)
+
+    @cached_property
+    def summary(self) -> Summary:
+        return self._tally().summary()
+
+    def episodes(self) -> Iterator[dict[str, Any]]:
+        """The lines of `episodes.jsonl`, in the order that they ended."""
+        for _, record in read_lines(self.path / EPISODES_FILE, EpisodeRecord):
+            yield msgspec.to_builtins(record)
+
+    def errors(self) -> Iterator[dict[str, Any]]:
+        """The latest error of each episode that is still unscored."""
+        for offset in self._tally().failed.values():
+            yield msgspec.to_builtins(read_line_at(self.path / ERRORS_FILE, offset, ErrorRecord))
+
+    def _tally(self) -> Tally:
+        return read_tally(self.path, self._settings)
+
+
+def read_tally(folder: Path, settings: Settings) -> Tally:
+    tally = Tally(settings)
+    for _, record in read_lines(folder / EPISODES_FILE, EpisodeRecord):
+        if not 0 <= record.index < settings.episodes or tally.done[record.index]:
+            raise UsageError(
+                f"{folder / EPISODES_FILE} holds episode {record.index} twice, or outside the "
+                "run's plan; delete the line that does not belong"
+            )
+        tally.add(record)
+    for offset, error in read_lines(folder / ERRORS_FILE, ErrorRecord):
+        if 0 <= error.index < settings.episodes and not tally.done[error.index]:
+            tally.add_error(error, offset)
+    return tally
+
+
+def read_settings(folder: Path) -> Settings:
+    path = folder / SETTINGS_FILE
+    if not path.is_file():
+        raise UsageError(f"{folder} is not a run: it has no {SETTINGS_FILE}; give a run's folder")
+    try:
+        stored = msgspec.json.decode(path.read_bytes(), type=dict)
+        version = stored.get("format_version")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise UsageError(f"{folder} has the newer format {version}; upgrade proofground")
+        settings = msgspec.convert(stored, Settings)
+        if not 0 <= settings.episodes <= MAX_EPISODES:
+            raise msgspec.ValidationError(f"it plans {settings.episodes} episodes")
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise UsageError(f"{path} is damaged ({error}); restore it from a copy") from None
+    return settings

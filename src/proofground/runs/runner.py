@@ -1,0 +1,144 @@
+"""Playing a plan's episodes at once, and deciding what each failure means."""
+
+import asyncio
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import ParamSpec, TypeVar
+
+from proofground.core.episode import Episode, Score
+from proofground.core.errors import OutageError, ProofgroundError, UsageError
+from proofground.core.text import well_formed
+from proofground.core.threads import Threads
+from proofground.models.model import ContextOverflowError, Reply
+from proofground.runs.plan import Job, Plan
+from proofground.runs.records import EpisodeRecord, ErrorRecord
+from proofground.runs.store import Store
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Runner:
+    def __init__(self, plan: Plan, store: Store) -> None:
+        self._plan, self._store = plan, store
+        self._threads = Threads() if plan.env.blocks else None
+
+    async def run(self) -> None:
+        """Play all that is not done. Each worker takes the next episode as its last one ends."""
+        plan, tally = self._plan, self._store.tally
+        left = plan.settings.episodes - tally.scored
+        jobs = plan.jobs(tally.done)
+        try:
+            if plan.model and left:
+                await plan.model.open()
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(plan.concurrency, left)):
+                    workers.create_task(self._work(jobs))
+        except BaseExceptionGroup as group:
+            raise group.exceptions[0] from group.exceptions[0].__cause__
+        finally:
+            if self._threads:
+                self._threads.close()
+            if plan.model:
+                await plan.model.close()
+
+    async def _work(self, jobs: Iterator[Job]) -> None:
+        for job in jobs:
+            replies = list(job.replies) or self._store.kept_replies(job.place)
+            try:
+                record = await self._play(job, replies)
+            except (UsageError, OutageError, asyncio.CancelledError) as error:
+                if replies and self._plan.model:  # they were paid for
+                    with suppress(OutageError):
+                        self._store.add_error(_error_record(job, replies, error))
+                raise
+            except Exception as error:
+                self._store.add_error(_error_record(job, replies, error))
+            else:
+                self._store.add(record)
+            await asyncio.sleep(0)  # with an instant model, nothing else lets Ctrl-C through
+
+    async def _play(self, job: Job, replies: list[Reply]) -> EpisodeRecord:
+        """Replay `replies`, then ask the model for more, adding them as they come."""
+        env, model = self._plan.env, self._plan.model
+        episode = await self._call(env.start, job.task)
+        while not episode.done:
+            if episode.turns == len(replies):
+                if model is None:
+                    episode = replace(episode, ending="out_of_replies")
+                    break
+                try:
+                    replies.append(await model.reply(episode, job.rollout))
+                except ContextOverflowError:
+                    if not episode.turns:
+                        raise
+                    episode = replace(episode, ending="context_overflow")
+                    break
+            reply = replies[episode.turns]
+            episode = await self._call(env.advance, episode, reply.text, reasoning=reply.reasoning)
+        score = await self._call(env.score, episode)
+        return _episode_record(job, episode, score, replies[: episode.turns])
+
+    async def _call(self, rule: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        if self._threads is None:
+            return rule(*args, **kwargs)
+        return await self._threads.call(rule, *args, **kwargs)
+
+
+def _episode_record(
+    job: Job, episode: Episode, score: Score, replies: list[Reply]
+) -> EpisodeRecord:
+    return EpisodeRecord(
+        index=job.place,
+        task_id=job.task.id,
+        rollout=job.rollout,
+        reward=float(score.reward),
+        success=bool(score.success),
+        metrics={name: float(value) for name, value in score.metrics.items()},
+        answer=None if score.answer is None else well_formed(str(score.answer)),
+        reason=well_formed(str(score.reason)),
+        ending=str(episode.ending),
+        prompt_tokens=_total([reply.prompt_tokens for reply in replies]),
+        completion_tokens=_total([reply.completion_tokens for reply in replies]),
+        finish_reasons=[_storable(reply.finish_reason) for reply in replies],
+        messages=episode.transcript,
+        info=dict(job.task.info) if job.states_task else None,
+    )
+
+
+def _error_record(job: Job, replies: list[Reply], error: BaseException) -> ErrorRecord:
+    trace = None
+    if isinstance(error, asyncio.CancelledError):
+        message = "the run was stopped before this episode ended"
+    elif isinstance(error, ProofgroundError):
+        message = str(error)
+    else:
+        message = f"{type(error).__name__}: {error}"
+        trace = "".join(traceback.format_exception(error))
+    return ErrorRecord(
+        index=job.place,
+        task_id=job.task.id,
+        rollout=job.rollout,
+        error=well_formed(message),
+        traceback=_storable(trace),
+        replies=[
+            replace(
+                reply,
+                text=well_formed(reply.text),
+                reasoning=_storable(reply.reasoning),
+                finish_reason=_storable(reply.finish_reason),
+            )
+            for reply in replies
+        ],
+    )
+
+
+def _storable(text: str | None) -> str | None:
+    return text and well_formed(text)
+
+
+def _total(counts: list[int | None]) -> int | None:
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else None

@@ -1,0 +1,155 @@
+"""What a run comes to, counted as its episodes go by."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from proofground.runs.records import EpisodeRecord, ErrorRecord, Settings
+from proofground.stats.means import ClusteredMean, Interval
+from proofground.stats.pass_at_k import pass_at_k
+
+_WORRYING_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Means are over scored episodes. Intervals are 95%, clustered by task."""
+
+    episodes: int
+    """How many were planned."""
+    scored: int
+    errors: int
+    tasks: int
+    successes: int
+    reward: float | None
+    reward_interval: Interval | None
+    success_rate: float | None
+    success_interval: Interval | None
+    metrics: dict[str, float | None]
+    metric_intervals: dict[str, Interval | None]
+    pass_at_k: dict[int, float]
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    truncated: float
+    """The share of replies that the token cap cut off."""
+    endings: dict[str, int]
+    warnings: list[str]
+
+
+class _Outcome(NamedTuple):
+    reward: float
+    success: bool
+    metrics: dict[str, float]
+
+
+class Tally:
+    """Keeps no transcript, and forgets a task once all its rollouts are in."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.done = bytearray(settings.episodes)
+        self.failed: dict[int, int] = {}
+        """For each unscored episode, where its latest error is in the file."""
+        self.scored = 0
+        self.reward_total = 0.0
+        self._last_error = ""
+        self._open_tasks: defaultdict[str, list[_Outcome]] = defaultdict(list)
+        self._reward, self._success = ClusteredMean(), ClusteredMean()
+        self._metrics: defaultdict[str, ClusteredMean] = defaultdict(ClusteredMean)
+        self._rollouts_and_wins: Counter[tuple[int, int]] = Counter()
+        self._endings: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
+
+    def add(self, record: EpisodeRecord) -> None:
+        self.done[record.index] = True
+        self.failed.pop(record.index, None)
+        self.scored += 1
+        self.reward_total += record.reward
+        self._endings[record.ending] += 1
+        self._count_replies(record)
+        outcomes = self._open_tasks[record.task_id]
+        outcomes.append(_Outcome(record.reward, record.success, record.metrics))
+        if len(outcomes) == self.settings.rollouts:
+            self._close_task(record.task_id)
+
+    def add_error(self, error: ErrorRecord, offset: int) -> None:
+        self.failed[error.index] = offset
+        self._last_error = error.error
+
+    def summary(self) -> Summary:
+        """Call this last: it takes every task as complete."""
+        for task_id in list(self._open_tasks):
+            self._close_task(task_id)
+        return Summary(
+            episodes=self.settings.episodes,
+            scored=self.scored,
+            errors=len(self.failed),
+            tasks=self._reward.clusters,
+            successes=int(self._success.total),
+            reward=self._reward.mean,
+            reward_interval=self._reward.interval,
+            success_rate=self._success.mean,
+            success_interval=self._success.interval,
+            metrics={name: metric.mean for name, metric in self._metrics.items()},
+            metric_intervals={name: metric.interval for name, metric in self._metrics.items()},
+            pass_at_k=pass_at_k(self._rollouts_and_wins),
+            prompt_tokens=self._counts.get("prompt_tokens"),
+            completion_tokens=self._counts.get("completion_tokens"),
+            truncated=self._counts["truncated"] / max(self._counts["replies"], 1),
+            endings=dict(self._endings.most_common()),
+            warnings=self._warnings(),
+        )
+
+    def _count_replies(self, record: EpisodeRecord) -> None:
+        counts = self._counts
+        counts["replies"] += len(record.finish_reasons)
+        counts["truncated"] += record.finish_reasons.count("length")
+        if record.prompt_tokens is not None:
+            counts["prompt_tokens"] += record.prompt_tokens
+        if record.completion_tokens is not None:
+            counts["completion_tokens"] += record.completion_tokens
+        for message in record.messages:
+            text = message.get("content", "")
+            if message.get("role") == "assistant" and "</think>" in text and "<think>" not in text:
+                counts["opened_by_template"] += 1
+
+    def _close_task(self, task_id: str) -> None:
+        outcomes = self._open_tasks.pop(task_id)
+        successes = [outcome.success for outcome in outcomes]
+        self._reward.add([outcome.reward for outcome in outcomes])
+        self._success.add(successes)
+        self._rollouts_and_wins[len(outcomes), sum(successes)] += 1
+        for name in {name: None for outcome in outcomes for name in outcome.metrics}:
+            self._metrics[name].add(
+                [each.metrics[name] for each in outcomes if name in each.metrics]
+            )
+
+    def _warnings(self) -> list[str]:
+        counts, found = self._counts, []
+        if self.failed:
+            found.append(
+                f"{len(self.failed):,} of {self.settings.episodes:,} episodes could not be scored "
+                f"and are in no mean; resume to retry them. The last error: {self._last_error}"
+            )
+        if unplayed := self.settings.episodes - self.scored - len(self.failed):
+            found.append(
+                f"{unplayed:,} of {self.settings.episodes:,} episodes are not played yet, and "
+                "those that end first tend to be the easy ones; resume to finish the run."
+            )
+        if counts["truncated"] > _WORRYING_SHARE * counts["replies"]:
+            found.append(
+                f"{counts['truncated']:,} of {counts['replies']:,} replies were cut off at the "
+                "token cap, so the reward measures the cap as well as the model; raise -t."
+            )
+        if overflows := self._endings["context_overflow"]:
+            found.append(
+                f"{overflows:,} of {self.scored:,} episodes outgrew the model's context window "
+                "and were scored as they stood."
+            )
+        if counts["opened_by_template"] and not self.settings.arguments.get("thinking"):
+            found.append(
+                f"{counts['opened_by_template']:,} of {counts['replies']:,} replies close a "
+                "<think> that they never opened. Add -a thinking=true, or a reply that was cut "
+                "off in its reasoning is read as an answer."
+            )
+        return found

@@ -1,0 +1,171 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from proofground import Run
+from tests.fake_endpoint import FakeEndpoint, completion
+
+MATHS = ("gsm8k-last-number", "-a", "data=builtin")
+GUESS = Path(__file__).parents[1] / "games.py"
+HOSTILE = "[red]x[/bold] :smile: \x1b]0;title\x07\x1b[2J 7"
+
+
+def write_rows(*rows):
+    Path("rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return "rows.jsonl"
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "proofground", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {
+        "aiohttp",
+        "torch",
+        "transformers",
+        "pooch",
+        "pyarrow",
+        "numpy",
+        "asyncio",
+    }
+
+
+def test_eval_prints_one_json_object(cli):
+    done = cli("eval", *MATHS, "-m", "baseline:oracle", "-n", 5, "-r", 2, "--json")
+    summary = json.loads(done.out)
+    assert (done.status, done.err) == (0, "")
+    counts = [summary[key] for key in ("episodes", "scored", "errors", "successes", "reward")]
+    assert counts == [10, 10, 0, 10, 1]
+    assert summary["metrics"] == {"answer_found": 1, "exact": 1}
+    assert json.loads(cli("show", "--json").out) == summary
+
+
+def test_the_same_command_resumes_only_an_unfinished_run(cli):
+    command = ("eval", *MATHS, "-m", "baseline:random", "-n", 5, "--json")
+    first = json.loads(cli(*command).out)
+    Path(first["run"], "episodes.jsonl").write_text("")
+    assert json.loads(cli(*command).out) == first
+    assert json.loads(cli(*command).out)["run"] != first["run"]
+
+
+def test_arguments_are_read_by_their_type(cli):
+    typed = ["system_prompt=42", "thinking=True", "rel-tol=0", '{"seed": 3}', "instruction=a=b"]
+    flags = [word for text in typed for word in ("-a", text)]
+    cli("eval", *MATHS, *flags, "-m", "baseline:oracle", "-n", 1, "--out", "run")
+    wanted = {
+        "system_prompt": "42",
+        "thinking": True,
+        "rel_tol": 0,
+        "seed": 3,
+        "instruction": "a=b",
+    }
+    assert Run("run").settings["arguments"].items() >= wanted.items()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("eval", *MATHS, "-m", "baseline:oracel"), "did you mean 'oracle'"),
+        (("eval", *MATHS, "-m", "baseline:oracle", "-a", "seed"), "key=value"),
+        (("eval", *MATHS, "-m", "baseline:oracle", "-a", "{seed: 1}"), "not valid JSON"),
+        (("eval", *MATHS, "-m", "baseline:oracle", "--split", "dev"), "no split"),
+        (("eval", *MATHS, "-m", "baseline:oracle", "--out", GUESS), "cannot write a run"),
+        (("score", *MATHS, "absent.csv"), "absent.csv"),
+        (("show", "."), "not a run"),
+        (("show",), "no run"),
+        (("play", *MATHS, "--task", "x"), "builtin/eval/0"),
+    ],
+)
+def test_a_users_fault_is_one_line_and_status_2(cli, words, message):
+    done = cli(*words)
+    assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
+    assert message in done.err
+
+
+def test_an_endpoint_run_stores_no_key_and_warns_of_truncation(cli, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "sk-very-secret")
+    with FakeEndpoint(lambda body: completion("So", "length")) as server:
+        done = cli(
+            "eval", *MATHS, "-m", "m", "-b", server.url, "-k", "MY_KEY", "-n", 3, "--out", "run"
+        )
+    assert (done.status, "raise -t" in done.err, "100.0% of replies" in done.out) == (0, True, True)
+    assert not any("very-secret" in path.read_text() for path in Path("run").iterdir())
+
+
+def test_errors_give_status_1_and_can_be_shown(cli):
+    Path("broken.py").write_text(GUESS.read_text().replace('episode.state["won"]', "1 / 0"))
+    assert cli("eval", "broken.py", "-m", "baseline:oracle").status == 1
+    assert "ZeroDivisionError" in cli("show", "--errors").out
+
+
+def test_score_takes_ids_or_whole_tasks(cli):
+    Path("mine.csv").write_text("question,answer\nA?,1\nB?,2\n")
+    rows = write_rows(
+        {"task_id": "mine/1", "completion": "2"},
+        {"task_id": "mine/1", "completion": ""},
+        {
+            "question": "C?",
+            "answer": "x #### 3",
+            "completion": [{"role": "assistant", "content": "3"}],
+        },
+    )
+    assert (
+        cli("score", "gsm8k-last-number", rows, "-a", "data=mine.csv", "--out", "run").status == 0
+    )
+    assert [(e["rollout"], e["reward"]) for e in Run("run").episodes()] == [(0, 1), (1, 0), (0, 1)]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"task_id": "nope", "completion": "1"},
+        {"task_id": "builtin/eval/1", "completion": None},
+        {"task_id": "builtin/eval/1", "completion": [3]},
+        {"task_id": "builtin/eval/1"},
+        {"question": "Q?", "answer": "many", "completion": "1"},
+    ],
+)
+def test_a_bad_row_is_refused_before_any_is_scored(cli, row):
+    done = cli("score", *MATHS, write_rows({"task_id": "builtin/eval/0", "completion": "1"}, row))
+    assert (done.status, "line 2" in done.err, Path("runs").exists()) == (2, True, False)
+
+
+def test_score_replays_several_turns(cli):
+    rows = write_rows(*({"task_id": "eval/2", "completion": c} for c in (["1", "2"], ["1"])))
+    summary = json.loads(cli("score", GUESS, rows, "--json").out)
+    assert summary["endings"] == {"won": 1, "out_of_replies": 1}
+
+
+def test_a_reply_stays_text_on_the_terminal(cli):
+    cli(
+        "score",
+        *MATHS,
+        write_rows({"task_id": HOSTILE, "question": HOSTILE, "answer": 7, "completion": HOSTILE}),
+    )
+    shown = cli("show").out
+    assert "\x1b" not in shown
+    assert shown.count(r"[red]x[/bold] :smile: \x1b]0;title\x07\x1b[2J 7") == 3
+
+
+def test_play(cli):
+    done = cli("play", GUESS, "--task", 4, typed="1\n4\n")
+    assert (done.status, done.out.count("No."), "reward 1.000" in done.out) == (0, 1, True)
+    assert "reward" not in cli("play", GUESS, "--task", 4, typed="1\n").out
+
+
+def test_list_describes_the_arguments(cli):
+    assert "rel_tol" in cli("list").out
+    arguments = json.loads(cli("list", "--json").out)["gsm8k-last-number"]["arguments"]
+    assert arguments["extract"]["default"] == "last"
+
+
+def test_demo_without_its_model_says_so_and_plays_the_baselines(cli):
+    Path("empty").mkdir()
+    done = cli("demo", "-m", "local:./empty")
+    assert (done.status, "only the baselines play" in done.err) == (0, True)
+    assert "baseline:oracle" in done.out
+    assert "eval gsm8k-last-number -m local" in done.out
