@@ -77,6 +77,8 @@ def test_arguments_are_read_by_their_type(cli):
         (("score", *MATHS, "absent.csv"), "absent.csv"),
         (("show", "."), "not a run"),
         (("show",), "no run"),
+        (("show", "~no-such-user/run"), "not a run"),
+        (("eval", *MATHS, "-m", "baseline:oracle", "-a", f"num_eval_examples={10**30}"), "from -1"),
         (("play", *MATHS, "--task", "x"), "builtin/eval/0"),
     ],
 )
@@ -169,3 +171,23 @@ def test_demo_without_its_model_says_so_and_plays_the_baselines(cli):
     assert (done.status, "only the baselines play" in done.err) == (0, True)
     assert "baseline:oracle" in done.out
     assert "eval gsm8k-last-number -m local" in done.out
+
+
+@pytest.mark.parametrize(
+    ("fields", "reward"),
+    [
+        ({"completion": ["4"], "reasoning": "hm"}, 1),
+        ({"completion": [{"role": "assistant", "content": "4", "reasoning_content": "hm"}]}, 1),
+        ({"completion": None, "reasoning": "4", "finish_reason": "length"}, 0),
+        ({"completion": ["</think>3", "</think>4"]}, None),
+    ],
+)
+def test_score_reads_all_of_a_row_or_leaves_it_unscored(cli, fields, reward):
+    rows = write_rows({"question": "Q?", "answer": 4} | fields)
+    done = cli("score", *MATHS, rows, "-a", "thinking=true", "--json")
+    assert (json.loads(done.out)["reward"], done.status) == (reward, int(reward is None))
+
+
+def test_score_refuses_one_id_for_two_tasks(cli):
+    rows = ({"task_id": "a", "question": q, "answer": 1, "completion": "1"} for q in "AB")
+    assert "line 2: an earlier row" in cli("score", *MATHS, write_rows(*rows)).err

@@ -89,6 +89,7 @@ def test_other_json_is_not_an_episode(text):
         ("7", True, None, ""),
         ("1</think>7", True, None, "7"),
         ("7", True, "1", "7"),
+        ("7", True, "", "7"),
         ("", True, "7", ""),
     ],
 )

@@ -1,9 +1,11 @@
 from pathlib import Path
 
+import numpy
 import pytest
 
 from proofground import UsageError, evaluate, load_environment
 from proofground.envs.registry import BUILT_IN
+from tests.games import Guess
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "sort_words.py"
 
@@ -72,3 +74,12 @@ def test_another_package_adds_one_by_entry_point(tmp_path, monkeypatch):
     )
     monkeypatch.syspath_prepend(tmp_path)
     assert len(load_environment("guess", size=2).tasks()) == 2
+
+
+def test_paths_and_other_libraries_numbers_are_arguments():
+    class WithPath(Guess):
+        folder: Path = Path("x")
+
+    env = WithPath(size=numpy.int64(2), folder="y")
+    arguments = evaluate(env, "baseline:oracle", rollouts=numpy.int64(2)).settings["arguments"]
+    assert (env.folder, arguments["folder"], arguments["size"]) == (Path("y"), "y", 2)

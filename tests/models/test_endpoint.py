@@ -90,6 +90,8 @@ THINKING = {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}
     ("body", "text", "reasoning"),
     [
         (completion(None, "length", reasoning="hm"), "", "hm"),
+        (completion("4", "stop", reasoning_content=""), "4", ""),
+        (completion("4", "length", reasoning_content=""), "4", None),
         (completion("4", None, reasoning=None, reasoning_content="hm"), "4", "hm"),
         (completion([THINKING, {"type": "text", "text": "4"}, {"text": "2"}]), "42", "hm"),
         (completion(None, refusal="No."), "No.", None),

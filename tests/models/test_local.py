@@ -164,7 +164,7 @@ def test_batches_agree_with_generate(tiny, transformers, monkeypatch, architectu
 
 def test_default_sampling_differs_by_rollout_and_repeats(tiny):
     model = LocalModel(tiny(), Sampling())
-    assert model.settings() == {"api": "chat", "max_tokens": 512, "temperature": 0.7}
+    assert model.settings().items() >= {"max_tokens": 512, "temperature": 0.7}.items()
     replies = using(
         model, lambda model: asyncio.gather(*(model.reply(episode("a"), n) for n in (0, 1, 2, 0)))
     )

@@ -6,6 +6,7 @@ import tracemalloc
 import pytest
 
 from proofground import Run, ServiceError, UsageError, evaluate
+from proofground.core.errors import OutageError
 from proofground.models.model import ContextOverflowError
 from tests.games import Guess, knows
 
@@ -77,6 +78,18 @@ def test_a_paid_reply_is_kept_and_not_bought_again(tmp_path, monkeypatch):
     assert (tmp_path / "errors.jsonl").read_text() == ""
 
 
+def test_resuming_plays_new_episodes_before_old_failures(tmp_path):
+    def model(messages):
+        if "eval/3" in messages[0]["content"] and len(messages) > 1:
+            raise OutageError("this prompt kills the server")
+        return knows(messages) if "eval/3" not in messages[0]["content"] else "no"
+
+    for scored in (3, 9):
+        with pytest.raises(OutageError):
+            evaluate(Guess(), model, concurrency=1, out=tmp_path)
+        assert Run(tmp_path).summary.scored == scored
+
+
 def test_an_overflow_ends_an_episode_only_after_its_first_turn():
     def model(messages):
         if len(messages) > 1 or "eval/0" in messages[0]["content"]:
@@ -133,3 +146,14 @@ def test_memory_does_not_grow_with_transcripts(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < (tmp_path / "episodes.jsonl").stat().st_size / 10
+
+
+def test_thinking_for_a_model_that_does_not_think_is_pointed_out():
+    assert "Drop it" in evaluate(Guess(thinking=True), knows).summary.warnings[0]
+
+
+def test_a_cancellation_inside_the_model_is_that_episodes_error():
+    async def model(messages):
+        raise asyncio.CancelledError
+
+    assert evaluate(Guess(), model, concurrency=1).summary.errors == 10

@@ -153,3 +153,17 @@ class TestAnotherProcess:
         assert "cannot write" in process.communicate()[1]
         assert (process.returncode, bool(keys(tmp_path))) == (1, True)
         self.finish(cli, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["errors.jsonl", "episodes.jsonl", "run.json"])
+def test_a_users_file_of_one_of_our_names_is_left_alone(tmp_path, name):
+    (tmp_path / name).write_text('{"my": "log"}')
+    with pytest.raises(UsageError):
+        evaluate(Guess(), knows, out=tmp_path)
+    assert (tmp_path / name).read_text() == '{"my": "log"}'
+
+
+def test_resuming_a_function_warns_that_it_may_have_changed(tmp_path):
+    evaluate(Guess(), knows, out=tmp_path)
+    with pytest.warns(UserWarning, match="10 episodes"):
+        evaluate(Guess(), knows, out=tmp_path)

@@ -73,7 +73,7 @@ def command(
     """
     from proofground.cli.running import run_and_report
     from proofground.core.episode import Split
-    from proofground.models.choose import Connection, choose_model
+    from proofground.models.choose import Connection
     from proofground.models.model import Sampling
     from proofground.runs.plan import plan_evaluation
 
@@ -83,11 +83,12 @@ def command(
     connection = Connection(base_url, key_variable, api, body, timeout, retries)
     plan = plan_evaluation(
         environment,
-        choose_model(model, environment, sampling, connection),
+        model,
         sampling,
-        split=cast(Split, split),
-        num_examples=num_examples,
-        rollouts=rollouts,
-        concurrency=concurrency,
+        connection,
+        cast(Split, split),
+        num_examples,
+        rollouts,
+        concurrency,
     )
     run_and_report(plan, out, as_json)

@@ -40,15 +40,14 @@ def command(
 
 
 def _describe(name: str) -> dict[str, dict[str, Any]]:
-    import msgspec
 
-    from proofground.core.arguments import arguments_of
+    from proofground.core.arguments import arguments_of, as_json
     from proofground.envs.registry import find_environment
 
     kind = find_environment(name)
     arguments = {
         key: {"type": each.expects, "help": each.help or each.expects}
-        | ({} if each.default is MISSING else {"default": msgspec.to_builtins(each.default)})
+        | ({} if each.default is MISSING else {"default": as_json(each.default)})
         for key, each in arguments_of(kind).items()
     }
     description = (kind.__doc__ or "").strip().partition("\n")[0]

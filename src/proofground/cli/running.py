@@ -7,6 +7,7 @@ import typer
 
 from proofground.cli.output import complain, console, print_json, tell, warn
 from proofground.core.errors import OutageError
+from proofground.core.paths import user_path
 from proofground.runs.evaluation import execute
 from proofground.runs.folders import default_folder
 from proofground.runs.plan import Plan
@@ -16,7 +17,7 @@ _INTERRUPTED = 130
 
 
 def run_and_report(plan: Plan, out: Path | None, as_json: bool) -> None:
-    folder = default_folder(plan.settings) if out is None else out.expanduser()
+    folder = default_folder(plan.settings) if out is None else user_path(out)
     try:
         run = execute(plan, folder, progress=True)
     except KeyboardInterrupt:

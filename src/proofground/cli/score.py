@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from proofground.cli import options
+from proofground.core.paths import user_path
 
 
 def command(
@@ -27,5 +28,5 @@ def command(
     from proofground.cli.running import run_and_report
     from proofground.runs.recorded import plan_scoring
 
-    plan = plan_scoring(options.environment(env, arguments), file.expanduser())
+    plan = plan_scoring(options.environment(env, arguments), user_path(file))
     run_and_report(plan, out, as_json)

@@ -3,12 +3,14 @@
 import dataclasses
 import json
 import math
+import numbers
 import os
 import types
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -22,6 +24,7 @@ _TYPE_NAMES = {
     int: "a whole number",
     float: "a number",
     str: "text",
+    Path: "a path",
     bool: "true or false",
     type(None): "null",
 }
@@ -54,8 +57,10 @@ class Argument:
         """`value` as the declared type."""
         if isinstance(value, os.PathLike):
             value = os.fspath(value)
+        elif isinstance(value, numbers.Real) and not isinstance(value, bool):  # NumPy's, say
+            value = int(value) if isinstance(value, numbers.Integral) else float(value)
         with suppress(msgspec.ValidationError, UnicodeError):
-            converted = msgspec.convert(value, self.annotation)
+            converted = msgspec.convert(value, self.annotation, dec_hook=_as_path)
             if self._allows(converted):
                 return converted
         raise UsageError(f"{self.name} must be {self.expects}, not {quote(value)}")
@@ -92,6 +97,17 @@ def check_names(owner: str, given: Iterable[str], known: Mapping[str, Argument])
     for name in given:
         if name not in known:
             raise UsageError(f"{owner} has no argument {quote(name)}; {suggest(name, known)}")
+
+
+def _as_path(kind: type, value: Any) -> Path:
+    if kind is not Path:
+        raise TypeError(f"an argument cannot be a {kind.__name__}")
+    return Path(value)
+
+
+def as_json(value: object) -> Any:
+    """An argument's value, as a run stores it."""
+    return msgspec.to_builtins(value, enc_hook=os.fspath)
 
 
 def _default(field: dataclasses.Field[Any]) -> Any:

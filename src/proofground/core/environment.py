@@ -1,6 +1,5 @@
 """A pure game: tasks, a transition and a score. It calls no model and keeps no episode."""
 
-import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -20,6 +19,7 @@ Baseline = Callable[[Episode, Rng], str]
 
 SPLITS: tuple[Split, ...] = ("eval", "train")
 _GENERATED_TASKS_IN_FINGERPRINT = 8
+_LARGEST_NUMBER = 1e100  # its square, which an interval needs, is still a float
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
@@ -125,7 +125,7 @@ class Environment(_FieldsAreArguments, ABC):
             )
         # One character past the limit is kept, so that a replay finds the reply too long as well.
         reply = well_formed(reply[: MAX_REPLY_CHARS + 1])
-        reasoning = well_formed(reasoning[:MAX_REPLY_CHARS]) if reasoning else None
+        reasoning = reasoning and well_formed(reasoning[:MAX_REPLY_CHARS])
         counted, void = _what_counts(reply, opened=self.thinking and reasoning is None)
         task, turns = episode.task, episode.turns + 1
         log = (*episode._log, ("assistant", reply, reasoning))
@@ -143,8 +143,8 @@ class Environment(_FieldsAreArguments, ABC):
         if not episode.turns:
             raise UsageError(f"episode {episode.task.id!r} has no reply yet; call advance() first")
         score = self.grade(episode)
-        if not math.isfinite(score.reward + sum(score.metrics.values())):
-            raise ServiceError(f"{self.name} gave a number that is not finite: {score}")
+        if not abs(score.reward) + sum(map(abs, score.metrics.values())) < _LARGEST_NUMBER:
+            raise ServiceError(f"{self.name} gave a number that is huge or not finite: {score}")
         if episode._void and score.answer is None:
             return replace(score, reason=f"{score.reason} ({episode._void})")
         return score
@@ -156,7 +156,10 @@ class Environment(_FieldsAreArguments, ABC):
         tasks = self.tasks(split)
         if isinstance(tasks, LazyTasks):
             tasks = tasks[:_GENERATED_TASKS_IN_FINGERPRINT]
-        return stable_hash([stable_hash(task.id, dict(task.info)) for task in tasks])
+        try:
+            return stable_hash([stable_hash(task.id, dict(task.info)) for task in tasks])
+        except TypeError as error:
+            raise UsageError(f"a task's info must be JSON-able, but: {error}") from error
 
     _row_columns: ClassVar[tuple[str, ...]] = ()
     """The columns with which a recorded row can state its own task, for `_info_from_row`."""

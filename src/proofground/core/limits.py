@@ -10,3 +10,5 @@ MAX_NESTING = 100
 MAX_CONCURRENCY = 10_000
 # Episodes in one run; a byte of memory marks each as done.
 MAX_EPISODES = 100_000_000
+# Generated tasks in one split.
+MAX_TASKS = 1_000_000_000

@@ -14,6 +14,7 @@ from pathlib import Path
 import platformdirs
 
 from proofground.core.errors import OutageError, ProofgroundWarning, UsageError
+from proofground.core.paths import user_path
 
 _TIMEOUTS = (10, 30)  # seconds to connect, and of silence after that
 _RETRY_PAUSES = (0.5, 2.0)
@@ -22,7 +23,7 @@ _RETRY_PAUSES = (0.5, 2.0)
 def cache_folder() -> Path:
     """`PROOFGROUND_CACHE`, or else the platform's cache. It may not exist yet."""
     if chosen := os.environ.get("PROOFGROUND_CACHE"):
-        return Path(chosen).expanduser()
+        return user_path(chosen)
     return platformdirs.user_cache_path("proofground", appauthor=False)
 
 
@@ -104,7 +105,7 @@ def _data_folders() -> list[Path]:
     chosen = os.environ.get("PROOFGROUND_DATA")
     if not chosen:
         return [cache_folder()]
-    folder = Path(chosen).expanduser()
+    folder = user_path(chosen)
     if not folder.is_dir():
         message = f"PROOFGROUND_DATA is {chosen}, which is no folder; using the cache"
         warnings.warn(message, ProofgroundWarning, stacklevel=3)

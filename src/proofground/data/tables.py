@@ -80,9 +80,12 @@ class Row:
         found = f"a {type(value).__name__}" if isinstance(value, (list, dict)) else quote(value)
         raise self.error(f"{name!r} is {found}; make it text or a number")
 
-    def number_text(self, name: str) -> str:
-        """Like `text`, but a bare number gets a decimal point, whatever the file's convention."""
-        text = self.text(name)
+    def number_text(self, name: str, *, after: str | None = None) -> str:
+        """Like `text`, but a bare number gets a decimal point, whatever the file's convention.
+
+        With `after`, only what follows the last such mark counts.
+        """
+        text = self.text(name) if after is None else self.text(name).rpartition(after)[2]
         if not isinstance(self[name], str):
             return text
         number = readings(text)

@@ -13,6 +13,7 @@ from typing import Any
 from proofground.core.arguments import arguments_of, check_names
 from proofground.core.environment import Environment
 from proofground.core.errors import UsageError, quote, suggest
+from proofground.core.paths import user_path
 from proofground.core.randomness import stable_hash
 
 ENTRY_POINT_GROUP = "proofground.environments"
@@ -41,7 +42,7 @@ def environment_names() -> list[str]:
 
 def find_environment(name: str | Path) -> type[Environment]:
     if str(name).endswith(".py"):
-        return _checked(_from_file(Path(name).expanduser()), str(name))
+        return _checked(_from_file(user_path(name)), str(name))
     key = _canonical(str(name))
     target = BUILT_IN.get(key) or _plugins().get(key)
     if target is None:

@@ -29,7 +29,7 @@ def choose_model(
 ) -> Model:
     if callable(model):
         return FunctionModel(model)
-    if not isinstance(model, str) or not model.strip():
+    if not isinstance(model, str) or not model.strip() or not model.isprintable():
         raise UsageError(f"a model is a name or a function, not {quote(model)}")
     if connection.api not in ("chat", "completions"):
         raise UsageError(f"api must be 'chat' or 'completions', not {quote(connection.api)}")

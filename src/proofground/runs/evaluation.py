@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import tempfile
+import warnings
 import weakref
 from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,10 +13,12 @@ from typing import Any
 
 from proofground.core.environment import Environment
 from proofground.core.episode import Split
+from proofground.core.errors import ProofgroundWarning
+from proofground.core.paths import user_path
 from proofground.envs.registry import load_environment
-from proofground.models.choose import Api, Connection, choose_model
+from proofground.models.choose import Api, Connection
 from proofground.models.model import Sampling
-from proofground.models.policies import ModelFunction
+from proofground.models.policies import FunctionModel, ModelFunction
 from proofground.runs.plan import Plan, plan_evaluation
 from proofground.runs.progress import showing_progress
 from proofground.runs.run import Run
@@ -53,15 +56,9 @@ def evaluate(
     sampling = Sampling(max_tokens, temperature)
     connection = Connection(base_url, key_variable, api, extra_body, timeout, retries)
     plan = plan_evaluation(
-        env,
-        choose_model(model, env, sampling, connection),
-        sampling,
-        split=split,
-        num_examples=num_examples,
-        rollouts=rollouts,
-        concurrency=concurrency,
+        env, model, sampling, connection, split, num_examples, rollouts, concurrency
     )
-    folder = Path(tempfile.mkdtemp(prefix="proofground-") if out is None else out).expanduser()
+    folder = user_path(tempfile.mkdtemp(prefix="proofground-") if out is None else out)
     try:
         run = execute(plan, folder, progress=progress)
     except BaseException as error:
@@ -78,6 +75,13 @@ def execute(plan: Plan, folder: Path, *, progress: bool) -> Run:
         open_store(folder, plan.settings) as store,
         showing_progress(store.tally) if progress else nullcontext(),
     ):
+        if store.tally.scored and isinstance(plan.model, FunctionModel):
+            warnings.warn(
+                f"{store.tally.scored:,} episodes in {folder} are kept. A function is known by its "
+                "name alone, so if the model has changed, choose another out=",
+                ProofgroundWarning,
+                stacklevel=3,
+            )
         _wait_for(Runner(plan, store).run)
     run = Run(folder)
     run.summary = store.tally.summary()  # saves reading the file again

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-import msgspec
-
-from proofground.core.arguments import Argument
+from proofground.core.arguments import Argument, as_json
 from proofground.core.environment import Environment
 from proofground.core.episode import Split, Task
 from proofground.core.errors import UsageError
 from proofground.core.limits import MAX_CONCURRENCY, MAX_EPISODES
 from proofground.core.version import __version__
+from proofground.models.choose import Connection, choose_model
 from proofground.models.model import Model, Reply, Sampling
+from proofground.models.policies import ModelFunction
 from proofground.runs.records import Settings
 
 
@@ -34,33 +34,36 @@ class Plan:
     model: Model | None
     settings: Settings
     concurrency: int
-    jobs: Callable[[bytearray], Iterator[Job]]
-    """The episodes left to play, given which are done."""
+    jobs: Callable[[Callable[[int], bool]], Iterator[Job]]
+    """The episodes whose place in the plan is wanted."""
 
 
 def plan_evaluation(
     env: Environment,
-    model: Model,
+    name_or_function: str | ModelFunction,
     sampling: Sampling,
-    *,
-    split: Split = "eval",
-    num_examples: int = -1,
-    rollouts: int = 1,
-    concurrency: int | None = None,
+    connection: Connection,
+    split: Split,
+    num_examples: int,
+    rollouts: int,
+    concurrency: int | None,
 ) -> Plan:
-    check_number("num_examples (-n)", num_examples, int, -1)
-    check_number("rollouts (-r)", rollouts, int, 1)
-    check_number("concurrency (-c)", concurrency, int | None, 1, MAX_CONCURRENCY)
-    check_number("max_tokens (-t)", sampling.max_tokens, int | None, 1)
-    check_number("temperature (-T)", sampling.temperature, float | None, 0)
+    num_examples = _checked("num_examples (-n)", num_examples, int, -1)
+    rollouts = _checked("rollouts (-r)", rollouts, int, 1)
+    concurrency = _checked("concurrency (-c)", concurrency, int | None, 1, MAX_CONCURRENCY)
+    sampling = Sampling(
+        _checked("max_tokens (-t)", sampling.max_tokens, int | None, 1),
+        _checked("temperature (-T)", sampling.temperature, float | None, 0),
+    )
+    model = choose_model(name_or_function, env, sampling, connection)
     tasks = env.tasks(split)
     if num_examples != -1:
         tasks = tasks[:num_examples]
 
-    def jobs(done: bytearray) -> Iterator[Job]:
+    def jobs(wanted: Callable[[int], bool]) -> Iterator[Job]:
         for position in range(len(tasks)):
             first = position * rollouts
-            if left := [rollout for rollout in range(rollouts) if not done[first + rollout]]:
+            if left := [rollout for rollout in range(rollouts) if wanted(first + rollout)]:
                 task = tasks[position]
                 yield from (Job(first + rollout, task, rollout) for rollout in left)
 
@@ -87,11 +90,11 @@ def make_settings(env: Environment, *, episodes: int, **rest: Any) -> Settings:
         package_version=__version__,
         environment=env.name,
         environment_version=env.version,
-        arguments=msgspec.to_builtins(env.arguments),
+        arguments=as_json(env.arguments),
         episodes=episodes,
         **rest,
     )
 
 
-def check_number(name: str, value: object, kind: Any, least: int, most: float = math.inf) -> None:
-    Argument(name, kind, None, minimum=least, maximum=most).check(value)
+def _checked(name: str, value: object, kind: Any, least: int, most: float = math.inf) -> Any:
+    return Argument(name, kind, None, minimum=least, maximum=most).check(value)

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from proofground.core.environment import SPLITS, Environment
 from proofground.core.episode import Split, Task
@@ -29,8 +30,8 @@ def plan_scoring(env: Environment, path: Path) -> Plan:
         model=f"recorded:{path.name}",
     )
 
-    def jobs(done: bytearray) -> Iterator[Job]:
-        return (job for job in _jobs(env, finder, path) if not done[job.place])
+    def jobs(wanted: Callable[[int], bool]) -> Iterator[Job]:
+        return (job for job in _jobs(env, finder, path) if wanted(job.place))
 
     return Plan(env, None, settings, 2 * (os.cpu_count() or 1), jobs)
 
@@ -59,11 +60,18 @@ def _jobs(env: Environment, finder: TaskFinder, path: Path) -> Iterator[Job]:
     own_columns = env._row_columns
     layouts = [("completion", *columns) for columns in (("task_id",), own_columns) if columns]
     rollouts: Counter[str] = Counter()
+    stated: dict[str, str] = {}
     for place, row in enumerate(read_table(path, columns=layouts)):
         states_task = bool(own_columns) and (
             "task_id" not in row or all(column in row for column in own_columns)
         )
         task = _stated_task(env, row) if states_task else _named_task(env, finder, row)
+        if states_task and "task_id" in row:
+            digest = stable_hash(task.info)
+            if stated.setdefault(task.id, digest) != digest:
+                raise row.error(
+                    f"an earlier row gave the id {quote(task.id)} to another task; rename one"
+                )
         yield Job(place, task, rollouts[task.id], _replies(row), states_task)
         rollouts[task.id] += 1
 
@@ -84,17 +92,24 @@ def _named_task(env: Environment, finder: TaskFinder, row: Row) -> Task:
 
 def _replies(row: Row) -> list[Reply]:
     """`completion` is one reply, or a list of replies or of OpenAI-style messages."""
-    if "completion" not in row or not isinstance(turns := row["completion"], list):
-        reasoning, finish_reason = (
-            row.text(name) if name in row else None for name in ("reasoning", "finish_reason")
-        )
-        return [Reply(row.text("completion"), reasoning, finish_reason)]
-    texts = [
-        turn.get("content") if isinstance(turn, dict) else turn
-        for turn in turns
-        if not (isinstance(turn, dict) and turn.get("role") in ("system", "user", "tool"))
-    ]
-    replies = [Reply(text) for text in texts if isinstance(text, str)]
-    if not replies or len(replies) < len(texts):
+    beside = {name: row.text(name) for name in ("reasoning", "finish_reason") if name in row}
+    if not isinstance(turns := row["completion"], list):
+        turns = [None if turns is None and beside else row.text("completion")]
+    messages = [turn if isinstance(turn, dict) else {"content": turn} for turn in turns]
+    messages = [each for each in messages if each.get("role") not in ("system", "user", "tool")]
+    if not messages:
+        raise row.error("completion holds no reply; give the model's text")
+    messages[-1] = beside | messages[-1]
+    return [_reply(row, message) for message in messages]
+
+
+def _reply(row: Row, message: dict[str, Any]) -> Reply:
+    text, finish_reason = message.get("content"), message.get("finish_reason")
+    reasoning = message.get("reasoning") or message.get("reasoning_content")
+    if text is None and (reasoning or finish_reason == "length"):
+        text = ""  # as a server sends it when reasoning used up the cap
+    if not (
+        isinstance(text, str) and all(isinstance(x, str | None) for x in (reasoning, finish_reason))
+    ):
         raise row.error("completion must be text, or a list of texts or of messages with text")
-    return replies
+    return Reply(text, reasoning, finish_reason)

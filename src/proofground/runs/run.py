@@ -9,6 +9,7 @@ import msgspec
 
 from proofground.core.errors import UsageError
 from proofground.core.limits import MAX_EPISODES
+from proofground.core.paths import user_path
 from proofground.runs.lines import read_line_at, read_lines
 from proofground.runs.records import (
     EPISODES_FILE,
@@ -26,7 +27,7 @@ class Run:
     """A run's folder. Transcripts are read from it as they are asked for."""
 
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         if self.path.name in (SETTINGS_FILE, EPISODES_FILE) and self.path.is_file():
             self.path = self.path.parent
         self._settings = read_settings(self.path)

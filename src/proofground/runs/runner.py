@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import ParamSpec, TypeVar
 
 from proofground.core.episode import Episode, Score
-from proofground.core.errors import OutageError, ProofgroundError, UsageError
+from proofground.core.errors import OutageError, ProofgroundError, ServiceError, UsageError
 from proofground.core.text import well_formed
 from proofground.core.threads import Threads
 from proofground.models.model import ContextOverflowError, Reply
@@ -29,7 +29,7 @@ class Runner:
         """Play all that is not done. Each worker takes the next episode as its last one ends."""
         plan, tally = self._plan, self._store.tally
         left = plan.settings.episodes - tally.scored
-        jobs = plan.jobs(tally.done)
+        jobs = self._jobs()
         try:
             if plan.model and left:
                 await plan.model.open()
@@ -44,21 +44,31 @@ class Runner:
             if plan.model:
                 await plan.model.close()
 
+    def _jobs(self) -> Iterator[Job]:
+        """Earlier failures come last, so that they cannot keep the rest from being played."""
+        tally = self._store.tally
+        tried, failed = tally.done.copy(), set(tally.failed)
+        for place in failed:
+            tried[place] = True
+        yield from self._plan.jobs(lambda place: not tried[place])
+        if failed:
+            yield from self._plan.jobs(failed.__contains__)
+
     async def _work(self, jobs: Iterator[Job]) -> None:
         for job in jobs:
+            await asyncio.sleep(0)  # with an instant model, nothing else lets Ctrl-C through
             replies = list(job.replies) or self._store.kept_replies(job.place)
             try:
                 record = await self._play(job, replies)
-            except (UsageError, OutageError, asyncio.CancelledError) as error:
+            except (Exception, asyncio.CancelledError) as error:
+                if not _stops_run(error):
+                    self._store.add_error(_error_record(job, replies, error))
+                    continue
                 if replies and self._plan.model:  # they were paid for
                     with suppress(OutageError):
                         self._store.add_error(_error_record(job, replies, error))
                 raise
-            except Exception as error:
-                self._store.add_error(_error_record(job, replies, error))
-            else:
-                self._store.add(record)
-            await asyncio.sleep(0)  # with an instant model, nothing else lets Ctrl-C through
+            self._store.add(record)
 
     async def _play(self, job: Job, replies: list[Reply]) -> EpisodeRecord:
         """Replay `replies`, then ask the model for more, adding them as they come."""
@@ -78,6 +88,11 @@ class Runner:
                     break
             reply = replies[episode.turns]
             episode = await self._call(env.advance, episode, reply.text, reasoning=reply.reasoning)
+        if model is None and len(replies) > episode.turns:
+            raise ServiceError(
+                f"the game ended on turn {episode.turns} of {len(replies)} recorded ones; "
+                "score the row with the arguments that it was played with"
+            )
         score = await self._call(env.score, episode)
         return _episode_record(job, episode, score, replies[: episode.turns])
 
@@ -85,6 +100,11 @@ class Runner:
         if self._threads is None:
             return rule(*args, **kwargs)
         return await self._threads.call(rule, *args, **kwargs)
+
+
+def _stops_run(error: BaseException) -> bool:
+    worker = asyncio.current_task()
+    return isinstance(error, UsageError | OutageError) or bool(worker and worker.cancelling())
 
 
 def _episode_record(
@@ -111,7 +131,7 @@ def _episode_record(
 def _error_record(job: Job, replies: list[Reply], error: BaseException) -> ErrorRecord:
     trace = None
     if isinstance(error, asyncio.CancelledError):
-        message = "the run was stopped before this episode ended"
+        message = "the episode was cancelled before it ended"
     elif isinstance(error, ProofgroundError):
         message = str(error)
     else:

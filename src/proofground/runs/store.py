@@ -122,6 +122,10 @@ def _flat(settings: Settings) -> dict[str, Any]:
 
 def _claim(folder: Path, settings: Settings) -> None:
     """Check the settings against the stored ones, unless those have nothing to show."""
+    if (folder / SETTINGS_FILE).exists():
+        read_settings(folder)  # another program's file of that name is not ours to replace
+    elif theirs := [name for name in (EPISODES_FILE, ERRORS_FILE) if (folder / name).exists()]:
+        raise UsageError(f"{folder} has {theirs[0]} but is not a run; choose another --out")
     if _holds_work(folder):
         if found := differences(read_settings(folder), settings):
             raise UsageError(
@@ -129,8 +133,6 @@ def _claim(folder: Path, settings: Settings) -> None:
                 "Use its settings to resume it, or choose another --out"
             )
         return
-    if (folder / SETTINGS_FILE).exists():
-        read_settings(folder)  # another program's file of that name is not ours to replace
     (folder / ERRORS_FILE).unlink(missing_ok=True)
     draft = folder / f".{SETTINGS_FILE}.draft"
     draft.write_bytes(msgspec.json.format(to_line(settings)) + b"\n")

@@ -109,9 +109,12 @@ class Tally:
         if record.completion_tokens is not None:
             counts["completion_tokens"] += record.completion_tokens
         for message in record.messages:
-            text = message.get("content", "")
-            if message.get("role") == "assistant" and "</think>" in text and "<think>" not in text:
-                counts["opened_by_template"] += 1
+            if message.get("role") == "assistant":
+                text = message.get("content", "")
+                if "</think>" in text:
+                    counts["opened_by_template"] += "<think>" not in text
+                elif "reasoning" not in message:
+                    counts["never_closed"] += 1
 
     def _close_task(self, task_id: str) -> None:
         outcomes = self._open_tasks.pop(task_id)
@@ -151,5 +154,14 @@ class Tally:
                 f"{counts['opened_by_template']:,} of {counts['replies']:,} replies close a "
                 "<think> that they never opened. Add -a thinking=true, or a reply that was cut "
                 "off in its reasoning is read as an answer."
+            )
+        unexplained = counts["never_closed"] - counts["truncated"]
+        if (
+            self.settings.arguments.get("thinking")
+            and unexplained > _WORRYING_SHARE * counts["replies"]
+        ):
+            found.append(
+                f"{counts['never_closed']:,} of {counts['replies']:,} replies have no </think>, so "
+                "thinking=true gave them no answer. Drop it unless the template opens <think>."
             )
         return found

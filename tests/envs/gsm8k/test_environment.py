@@ -112,3 +112,12 @@ def test_scores_agree_with_openais_labels(public_data, cli):
     assert cli("score", NAME, path, "-a", "rel_tol=0", "--out", "run").status == 0
     labels = [json.loads(line)["label"] for line in path.read_bytes().splitlines()]
     assert [episode["success"] for episode in Run("run").episodes()] == labels
+
+
+def test_a_gold_after_working_follows_the_files_decimal_mark(tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text("question;answer\nA?;so #### 3,5\n")
+    assert load_environment(NAME, data=path).tasks()[0].info["answer"] == "3.5"
+    path.write_text("question;answer\nA?;3,5\nB?;so #### 1,250\n")
+    with pytest.raises(UsageError, match=r"line 3.*ambiguous"):
+        load_environment(NAME, data=path).tasks()

@@ -13,6 +13,7 @@ from proofground.core.arguments import argument
 from proofground.core.environment import Environment
 from proofground.core.episode import Episode, Score, Split, Task
 from proofground.core.errors import UsageError, quote
+from proofground.core.limits import MAX_TASKS
 from proofground.core.randomness import Rng
 from proofground.data.tables import Row
 from proofground.envs.gsm8k import sources
@@ -32,8 +33,12 @@ class Gsm8k(Environment):
     _row_columns = sources.COLUMNS
 
     data: str = argument("gsm8k", '"gsm8k", "builtin", or a table of question and answer')
-    num_train_examples: int = argument(-1, "how many training tasks; -1 is all", minimum=-1)
-    num_eval_examples: int = argument(-1, "how many evaluation tasks; -1 is all", minimum=-1)
+    num_train_examples: int = argument(
+        -1, "how many training tasks; -1 is all", minimum=-1, maximum=MAX_TASKS
+    )
+    num_eval_examples: int = argument(
+        -1, "how many evaluation tasks; -1 is all", minimum=-1, maximum=MAX_TASKS
+    )
     seed: int = argument(0, "chooses the built-in problems")
     instruction: str = argument(INSTRUCTION, "goes before the question")
     extract: Literal["last", "stated"] = argument(

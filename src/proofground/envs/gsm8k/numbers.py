@@ -142,7 +142,7 @@ def evaluate(match: re.Match[str]) -> Number | None:
         if not 0 < value < 1:  # "3 20/4" is two numbers, not a mixed one
             return evaluate(next(numerals(match.string, match.end("whole"), end)))
         value += _decimal(match["whole"])
-    if abs(value.numerator) > _MAX_VALUE and abs(value) > _MAX_VALUE:
+    if abs(value.numerator) > _MAX_VALUE and not -_MAX_VALUE <= value <= _MAX_VALUE:
         return None
     if match["minus"]:
         value = -value

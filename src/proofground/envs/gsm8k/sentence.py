@@ -72,7 +72,7 @@ def as_number(text: str, mention: Mention, question: str) -> Number | None:
     scale = _SCALE.match(text, end)
     if scale and not re.search(rf"\b(?:in|many) {scale[1]}", question):
         value, end = value * SCALES[scale[1]], scale.end()
-        if abs(value) > sys.float_info.max:
+        if not -sys.float_info.max <= value <= sys.float_info.max:
             return None
     return Number(value, start, end)
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from proofground.core.episode import Split, Task
 from proofground.core.errors import UsageError, quote
+from proofground.core.paths import user_path
 from proofground.core.tasks import LazyTasks
 from proofground.data.public import PublicFile
 from proofground.data.splits import split_file
@@ -42,7 +42,7 @@ def load(data: str, split: Split, count: int | None, seed: int) -> Sequence[Task
         return LazyTasks(f"builtin/{split}", indices, partial(_builtin_info, seed, split))
     if data == "gsm8k":
         path, prefix = _GSM8K[split].fetch(), f"gsm8k/{split}"
-    elif (given := Path(data).expanduser()).exists():
+    elif (given := user_path(data)).exists():
         path = split_file(given, split)
         prefix = path.name.partition(".")[0]
     else:
@@ -57,7 +57,7 @@ def info_from_row(row: Row) -> dict[str, Any]:
     question = row.text("question").strip()
     if not question:
         raise row.error("the question is empty; write one or remove the row")
-    answer = row.number_text("answer").rpartition("####")[2].strip()
+    answer = row.number_text("answer", after="####").strip()
     if parse_number(answer) is None:
         raise row.error(
             f"the answer {quote(answer)} is not one number; "

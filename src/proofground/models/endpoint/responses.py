@@ -109,10 +109,12 @@ def _read_choice(choice: dict[str, Any], usage: Any) -> Reply | Failure:
         or _text(message.get("reasoning_content"))
         or "".join(_text(part.get("thinking")) for part in _parts(content))
     )
+    fields = (message.get("reasoning"), message.get("reasoning_content"))
+    chose_not_to_think = "" in fields and finish == "stop"
     counts = usage if isinstance(usage, dict) else {}
     return Reply(
         text=_text(content),
-        reasoning=reasoning or None,
+        reasoning=reasoning or ("" if chose_not_to_think else None),
         finish_reason="length" if finish == "model_length" else _text(finish) or None,
         prompt_tokens=_count(counts.get("prompt_tokens")),
         completion_tokens=_count(counts.get("completion_tokens")),

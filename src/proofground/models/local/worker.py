@@ -1,6 +1,7 @@
 """Passes requests from the event loop to the one thread that loads and runs the model."""
 
 import asyncio
+import hashlib
 import threading
 from concurrent.futures import Future
 from importlib.util import find_spec
@@ -44,7 +45,10 @@ class LocalModel(Model):
         self._worker: _Worker | None = None
 
     def settings(self) -> dict[str, Any]:
-        return {"api": self._api, "max_tokens": self._max_tokens, "temperature": self._temperature}
+        sampling = {"max_tokens": self._max_tokens, "temperature": self._temperature}
+        folder = Path(self._source)
+        weights = {"weights": _sampled_digest(folder)} if folder.is_dir() else {}
+        return {"api": self._api, **sampling, **weights}
 
     async def open(self) -> None:
         self._worker = _Worker(self._source, use_template=self._api == "chat")
@@ -109,6 +113,18 @@ def _explain(error: Exception) -> ProofgroundError:
     if isinstance(error, ImportError):
         return UsageError(f"cannot import torch or transformers ({first_line(error)}); {_INSTALL}")
     return OutageError(f"the local model failed ({first_line(error)}); try it behind a server")
+
+
+def _sampled_digest(folder: Path) -> str:
+    """Tells a checkpoint from one that was saved over it, without reading gigabytes."""
+    digest = hashlib.sha256()
+    for path in sorted((*folder.glob("*.safetensors"), *folder.glob("pytorch_model*.bin"))):
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            for offset in range(0, size, size // 256 + 1):
+                file.seek(offset)
+                digest.update(file.read(4096))
+    return digest.hexdigest()
 
 
 def _checked_source(source: str) -> str:
