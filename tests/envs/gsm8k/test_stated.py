@@ -153,3 +153,7 @@ def test_agrees_with_every_label_of_openai(public_data):
     for row in rows(public_data / "completions/openai-labelled.jsonl"):
         number = stated_number(row["completion"], row["question"])
         assert accepts(number, row, rel_tol=0) == row["label"], row["completion"]
+
+
+def test_a_full_stop_after_the_announcement_is_no_decimal_point():
+    assert stated_number("The answer is.18", "How many?").value == 18

@@ -55,6 +55,8 @@ def answer_in(
     """
     if not announced and (marker := _LIST_MARKER.match(text, start, end)):
         start = marker.end()
+    if text.startswith(".", start) and text[start - 1 : start].isalpha():
+        start += 1  # in "is.18" the point is a full stop
     sentence = text[start:end]
     found = _mentions(sentence)
     for prefer in _IN_ANNOUNCEMENT if announced else _IN_CONCLUSION:
