@@ -1,0 +1,84 @@
+"""A wiki's articles and links, as flat arrays that can be mapped from disk and shared."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from proofground.envs.wiki.titles import MAX_TITLE_CHARS, readable, spellings
+
+# On a larger graph, only this many alphabetical neighbours are compared with an unknown title.
+_TITLES_COMPARED = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """Compressed sparse rows: row `i` is `items[starts[i]:starts[i + 1]]`."""
+
+    starts: memoryview
+    items: memoryview
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, row: int) -> memoryview:
+        return self.items[self.starts[row] : self.starts[row + 1]]
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    """Sorted texts, as rows of UTF-8."""
+
+    rows: Rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, number: int) -> str:
+        return str(self.rows[number], "utf-8")
+
+    def number(self, name: str) -> int | None:
+        place = bisect_left(self, name)
+        return place if place < len(self) and self[place] == name else None
+
+    def around(self, name: str, count: int) -> Iterator[str]:
+        first = max(min(bisect_left(self, name) - count // 2, len(self) - count), 0)
+        return map(self.__getitem__, range(first, min(first + count, len(self))))
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Articles are numbered in title order, and each row of links is sorted.
+
+    Links have their redirects resolved. `redirects` serves only to look a user's title up.
+    """
+
+    titles: Names
+    links: Rows
+    backlinks: Rows
+    redirects: Names
+    redirect_targets: memoryview
+    fingerprint: str
+
+    def __len__(self) -> int:
+        return len(self.titles)
+
+    @property
+    def link_count(self) -> int:
+        return len(self.links.items)
+
+    def find(self, title: str) -> int | None:
+        """The article that a user's title means, whatever its encoding or first letter's case."""
+        if len(title) > MAX_TITLE_CHARS:
+            return None
+        for spelling in spellings(readable(title)):
+            if (article := self.titles.number(spelling)) is not None:
+                return article
+            if (redirect := self.redirects.number(spelling)) is not None:
+                return self.redirect_targets[redirect]
+        return None
+
+    def nearest_title(self, title: str) -> str | None:
+        wanted = spellings(readable(title[:MAX_TITLE_CHARS]))[1]
+        near = {each.casefold(): each for each in self.titles.around(wanted, _TITLES_COMPARED)}
+        return next((near[each] for each in get_close_matches(wanted.casefold(), near, n=1)), None)

@@ -1,0 +1,87 @@
+"""Shortest paths. Searching from both ends, on the cheaper side, visits a sliver of a wiki."""
+
+from collections.abc import Iterator
+
+from proofground.envs.wiki.graph import Graph, Rows
+
+
+class _Wave:
+    """The articles at each distance from one article, found a level at a time."""
+
+    def __init__(self, rows: Rows, origin: int) -> None:
+        self._starts, self._items = rows.starts, rows.items
+        self._seen = {origin}
+        self.levels = [{origin}]
+        self.cost = len(rows[origin])
+        """How many links the next level takes to find."""
+
+    def touches(self, goal: set[int]) -> bool:
+        starts, items = self._starts, self._items
+        return any(
+            not goal.isdisjoint(items[starts[each] : starts[each + 1]]) for each in self.levels[-1]
+        )
+
+    def spread(self) -> set[int]:
+        starts, items = self._starts, self._items
+        found: set[int] = set()
+        for each in self.levels[-1]:
+            found.update(items[starts[each] : starts[each + 1]])
+        found -= self._seen
+        self._seen |= found
+        self.levels.append(found)
+        self.cost = sum([starts[each + 1] - starts[each] for each in found])
+        return found
+
+
+def distance(graph: Graph, start: int, target: int) -> int | None:
+    """The fewest links from `start` to `target`, or None if there is no way."""
+    if start == target:
+        return 0
+    waves = _meet(graph, start, target)
+    return None if waves is None else sum(len(wave.levels) for wave in waves) - 1
+
+
+def shortest_path(graph: Graph, start: int, target: int) -> list[int] | None:
+    """One shortest path with both its ends, always the same one, or None if there is no way."""
+    if start == target:
+        return [start]
+    if (waves := _meet(graph, start, target)) is None:
+        return None
+    ahead, behind = waves
+    if ahead.cost <= behind.cost:
+        bridge = _first_linked(graph.links, ahead.levels[-1], behind.levels[-1])
+    else:
+        bridge = _first_linked(graph.backlinks, behind.levels[-1], ahead.levels[-1])[::-1]
+    first_half = _descend(graph.backlinks, bridge[0], ahead)
+    return first_half[::-1] + _descend(graph.links, bridge[1], behind)
+
+
+def levels_to(graph: Graph, target: int) -> Iterator[set[int]]:
+    """The articles that are 1, 2, 3... links from `target`."""
+    wave = _Wave(graph.backlinks, target)
+    while level := wave.spread():
+        yield level
+
+
+def _meet(graph: Graph, start: int, target: int) -> tuple[_Wave, _Wave] | None:
+    """Waves from both ends whose last levels are one link apart."""
+    ahead, behind = _Wave(graph.links, start), _Wave(graph.backlinks, target)
+    while ahead.cost and behind.cost:
+        cheaper, other = (ahead, behind) if ahead.cost <= behind.cost else (behind, ahead)
+        if cheaper.touches(other.levels[-1]):
+            return ahead, behind
+        cheaper.spread()
+    return None
+
+
+def _first_linked(rows: Rows, these: set[int], those: set[int]) -> tuple[int, int]:
+    this = next(each for each in sorted(these) if not those.isdisjoint(rows[each]))
+    return this, min(those.intersection(rows[this]))
+
+
+def _descend(rows: Rows, article: int, wave: _Wave) -> list[int]:
+    """From an article of the wave's last level to its origin."""
+    path = [article]
+    for level in reversed(wave.levels[:-1]):
+        path.append(next(each for each in rows[path[-1]] if each in level))
+    return path
