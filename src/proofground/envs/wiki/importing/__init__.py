@@ -1,0 +1,1 @@
+"""Graphs from Wikimedia's dumps, edge lists and SQLite files."""
