@@ -78,7 +78,7 @@ class Api:
     def _attempt(self, parameters: Mapping[str, str | int]) -> Reply | _Setback:
         import requests
 
-        agent = f"proofground/{__version__} ({self._contact}) requests/{requests.__version__}"
+        agent = f"proofground/{__version__} ({self._contact}) {requests.utils.default_user_agent()}"
         deadline = time.monotonic() + _TIMEOUT_SECONDS
         body = bytearray()
         try:
