@@ -2,10 +2,15 @@
 
 import hashlib
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, chain, pairwise
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, chain, pairwise, repeat
 
 from proofground.envs.wiki.graph import Graph, Names, Rows
+
+Progress = Callable[[str, int, int | None], None]
+"""Is told the stage, how much of it is done, and its total if that is known."""
+
+_STEP = 2**14
 
 
 class GraphBuilder:
@@ -24,52 +29,67 @@ class GraphBuilder:
         self.sources.append(source)
         self.targets.append(target)
 
-    def build(self, redirects: Mapping[str, int] | None = None) -> Graph:
+    def build(
+        self, redirects: Mapping[str, int] | None = None, progress: Progress = lambda *_: None
+    ) -> Graph:
         """The graph, for which the builder gives up its links."""
         titles = sorted(self.numbers)
-        rank = array("I", bytes(4 * len(titles)))
-        for place, title in enumerate(titles):
-            rank[self.numbers[title]] = place
-        as_given = _grouped(self.sources, self.targets, len(titles))
+        order = array("I", map(self.numbers.__getitem__, titles))
+        rank = array("I", [0]) * len(order)
+        for place, article in enumerate(order):
+            rank[article] = place
+
+        as_given = _grouped(self.sources, self.targets, len(order), progress, "links by source")
         self.sources, self.targets = array("I"), array("I")
-
-        starts, items = array("Q", [0]), array("I")
-        for title in titles:
-            source = self.numbers[title]
-            items.extend(sorted({rank[target] for target in as_given[source] if target != source}))
-            starts.append(len(items))
+        links = _renumbered(as_given, order, rank, progress)
         del as_given
-        links = Rows(memoryview(starts), memoryview(items))
+        backlinks = _grouped(links.items, _sources(links), len(order), progress, "links by target")
 
-        aliases = sorted(redirects or {})
-        alias_targets = array("I", (rank[(redirects or {})[alias]] for alias in aliases))
-        parts = (
-            _names(titles),
-            links,
-            _reversed(links),
-            _names(aliases),
-            memoryview(alias_targets),
-        )
-        return Graph(*parts, fingerprint=_fingerprint(parts[0].rows, links))
+        redirects = redirects or {}
+        aliases = sorted(redirects)
+        alias_targets = memoryview(array("I", (rank[redirects[alias]] for alias in aliases)))
+        names = _names(titles)
+        fingerprint = _fingerprint(names.rows, links)
+        return Graph(names, links, backlinks, _names(aliases), alias_targets, fingerprint)
 
 
-def _grouped(keys: Sequence[int], values: Iterable[int], size: int) -> Rows:
+def _grouped(
+    keys: Sequence[int], values: Iterable[int], size: int, progress: Progress, what: str
+) -> Rows:
     """A counting sort, which keeps the order of each key's values."""
-    counts = [0] * size
-    for key in keys:
+    counts = array("I", [0]) * size
+    for key in _reported(keys, progress, f"counting {what}"):
         counts[key] += 1
     starts = array("Q", accumulate(counts, initial=0))
     items, free = array("I", [0]) * starts[-1], starts[:]
-    for key, value in zip(keys, values, strict=True):
-        items[free[key]] = value
-        free[key] += 1
+    for key, value in zip(_reported(keys, progress, f"grouping {what}"), values, strict=True):
+        place = free[key]
+        items[place] = value
+        free[key] = place + 1
     return Rows(memoryview(starts), memoryview(items))
 
 
-def _reversed(links: Rows) -> Rows:
+def _renumbered(links: Rows, order: Sequence[int], rank: Sequence[int], progress: Progress) -> Rows:
+    """In title order, without duplicates and self-links."""
+    starts, items = array("Q", [0]), array("I")
+    for source in _reported(order, progress, "sorting links"):
+        items.fromlist(sorted({rank[target] for target in links[source] if target != source}))
+        starts.append(len(items))
+    return Rows(memoryview(starts), memoryview(items))
+
+
+def _sources(links: Rows) -> Iterator[int]:
     spans = enumerate(pairwise(links.starts))
-    sources = chain.from_iterable([source] * (end - start) for source, (start, end) in spans)
-    return _grouped(links.items, sources, len(links))
+    return chain.from_iterable(repeat(source, end - start) for source, (start, end) in spans)
+
+
+def _reported(numbers: Sequence[int], progress: Progress, stage: str) -> Iterator[int]:
+    def slices() -> Iterator[Sequence[int]]:
+        for done in range(0, len(numbers), _STEP):
+            progress(stage, done, len(numbers))
+            yield numbers[done : done + _STEP]
+
+    return chain.from_iterable(slices())
 
 
 def _names(texts: Iterable[str]) -> Names:

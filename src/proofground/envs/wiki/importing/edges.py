@@ -1,11 +1,10 @@
 """A table of two columns: an article, and one that it links to."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from proofground.core.errors import quote
 from proofground.data.tables import Row, read_table
-from proofground.envs.wiki.building import GraphBuilder
+from proofground.envs.wiki.building import GraphBuilder, Progress
 from proofground.envs.wiki.titles import MAX_TITLE_CHARS, readable, spellings
 
 _HEADERS = (
@@ -24,13 +23,8 @@ _HEADERS = (
 )
 
 
-def read_edges(path: Path, builder: GraphBuilder) -> None:
-    for source, target in edges(path, builder):
-        builder.link(source, target)
-
-
-def edges(path: Path, builder: GraphBuilder) -> Iterator[tuple[int, int]]:
-    """The links, as numbers of the builder's articles, to which new titles are added."""
+def read_edges(path: Path, builder: GraphBuilder, progress: Progress = lambda *_: None) -> None:
+    """Adds the links to the builder, and any article that it does not have."""
     numbers: dict[str, int] = {}
 
     def number(row: Row, column: str) -> int:
@@ -41,7 +35,8 @@ def edges(path: Path, builder: GraphBuilder) -> Iterator[tuple[int, int]]:
     header = None
     for row in read_table(path, columns=_HEADERS, optional_header=True):
         source, target = header = header or _header(row)
-        yield number(row, source), number(row, target)
+        builder.link(number(row, source), number(row, target))
+        progress("reading links", len(builder.sources), None)
 
 
 def _header(row: Row) -> tuple[str, str]:
