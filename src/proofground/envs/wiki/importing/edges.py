@@ -1,8 +1,13 @@
 """A table of two columns: an article, and one that it links to."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 
-from proofground.core.errors import quote
+from proofground.core.errors import UsageError, quote
+from proofground.core.limits import MAX_ROW_BYTES
+from proofground.data.columns import has_columns, normal_name
+from proofground.data.lines import read_lines
 from proofground.data.tables import Row, read_table
 from proofground.envs.wiki.building import GraphBuilder, Progress
 from proofground.envs.wiki.titles import MAX_TITLE_CHARS, readable, spellings
@@ -21,38 +26,82 @@ _HEADERS = (
     ("linksource", "linktarget"),
     ("article", "link"),
 )
+# Quotes, comments and JSON.
+_SYNTAX = re.compile(r'["#{\[]')
+_LINES_A_REPORT = 4096
 
 
 def read_edges(path: Path, builder: GraphBuilder, progress: Progress = lambda *_: None) -> None:
     """Adds the links to the builder, and any article that it does not have."""
-    numbers: dict[str, int] = {}
+    reader = _Reader(path, builder, progress)
+    if (line := reader.read_plain_lines()) is not None:
+        reader.read_rows_from(line)
 
-    def number(row: Row, column: str) -> int:
-        if (found := numbers.get(cell := row.text(column))) is None:
-            found = numbers[cell] = _article(_title(row, cell), builder)
-        return found
 
-    header = None
-    for row in read_table(path, columns=_HEADERS, optional_header=True):
-        source, target = header = header or _header(row)
-        builder.link(number(row, source), number(row, target))
-        progress("reading links", len(builder.sources), None)
+class _Reader:
+    def __init__(self, path: Path, builder: GraphBuilder, progress: Progress) -> None:
+        self._path, self._builder, self._progress = path, builder, progress
+        self._numbers: dict[str, int] = {}
+        """Articles by the cells that have named them."""
+
+    def read_plain_lines(self) -> int | None:
+        """Bare TSV, as large graphs come, at several times the speed of `read_table`.
+
+        Returns the first line that it leaves to that reader, which also words every error.
+        """
+        numbers, link, line, linked = self._numbers, self._builder.link, 0, False
+        with suppress(OSError, UsageError):
+            for line, text in enumerate(read_lines(self._path), 1):
+                source, _, target = text.removesuffix("\n").partition("\t")
+                if source not in numbers or target not in numbers:
+                    if text == "\n" or (text[0] == "#" and len(text) <= MAX_ROW_BYTES):
+                        continue
+                    if not _is_plain(source, target):
+                        return line
+                    self._add(source, target)
+                    linked = True
+                link(numbers[source], numbers[target])
+                if not line % _LINES_A_REPORT:
+                    self._progress("reading links", line, None)
+            if linked:
+                return None
+        return line + 1
+
+    def read_rows_from(self, line: int) -> None:
+        numbers, header = self._numbers, None
+        for row in read_table(self._path, columns=_HEADERS, optional_header=True):
+            if row.line < line:
+                continue
+            header = header or _header(row)
+            source, target = map(row.text, header)
+            if source not in numbers or target not in numbers:
+                if fault := _fault(source) or _fault(target):
+                    raise row.error(fault)
+                self._add(source, target)
+            self._builder.link(numbers[source], numbers[target])
+            self._progress("reading links", row.line, None)
+
+    def _add(self, *cells: str) -> None:
+        """Of two spellings, the first met is the one shown."""
+        for cell in cells:
+            title = readable(cell)
+            # The capital of ß is SS, which starts other titles.
+            same = (each for each in spellings(title) if len(each) == len(title))
+            known = next(filter(self._builder.numbers.__contains__, same), title)
+            self._numbers[cell] = self._builder.article(known)
+
+
+def _is_plain(*cells: str) -> bool:
+    if any(_fault(cell) or not cell.isprintable() or _SYNTAX.search(cell) for cell in cells):
+        return False
+    return not has_columns([normal_name(cell) for cell in cells], _HEADERS)
 
 
 def _header(row: Row) -> tuple[str, str]:
     return max(_HEADERS, key=lambda names: sum(name in row for name in names))
 
 
-def _title(row: Row, cell: str) -> str:
+def _fault(cell: str) -> str | None:
     if len(cell) > MAX_TITLE_CHARS:
-        raise row.error(f"{quote(cell)} is over {MAX_TITLE_CHARS:,} characters; shorten the title")
-    if not (title := readable(cell)):
-        raise row.error("a title is empty; fill it in or remove the row")
-    return title
-
-
-def _article(title: str, builder: GraphBuilder) -> int:
-    """The first spelling met is the one shown."""
-    # The capital of ß is SS, which starts other titles.
-    known = (each for each in spellings(title) if len(each) == len(title))
-    return builder.article(next(filter(builder.numbers.__contains__, known), title))
+        return f"{quote(cell)} is over {MAX_TITLE_CHARS:,} characters; shorten the title"
+    return None if readable(cell) else "a title is empty; fill it in or remove the row"

@@ -1,9 +1,9 @@
 """Tells what each file is, and runs the import that they call for."""
 
-import time
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
+from time import monotonic
 
 from proofground.core.errors import UsageError
 from proofground.envs.wiki.building import GraphBuilder, Progress
@@ -73,11 +73,11 @@ def _kind(path: Path) -> _Kind:
 
 
 def _throttled(progress: Progress) -> Progress:
-    due = time.monotonic()
+    due = monotonic()
 
     def report(stage: str, done: int, total: int | None) -> None:
         nonlocal due
-        if (now := time.monotonic()) >= due:
+        if (now := monotonic()) >= due:
             due = now + _SECONDS_BETWEEN_REPORTS
             progress(stage, done, total)
 

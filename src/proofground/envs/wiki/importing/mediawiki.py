@@ -13,7 +13,7 @@ from proofground.envs.wiki.titles import readable
 _PAGE = {"page_id": ID, "page_namespace": INTEGER, "page_title": TEXT, "page_is_redirect": ID}
 _REDIRECT = {"rd_from": ID, "rd_namespace": INTEGER, "rd_title": TEXT}
 _LINKTARGET = {"lt_id": ID, "lt_namespace": INTEGER, "lt_title": TEXT}
-_LINKS_BY_ID = {"pl_from": ID, "pl_target_id": ID}
+_LINKS_BY_ID = {"pl_from": ID, "pl_target_id": or_null(ID)}
 _LINKS_BY_TITLE = {"pl_from": ID, "pl_namespace": INTEGER, "pl_title": TEXT}
 
 _PURPOSES = {
@@ -63,7 +63,9 @@ def read_dumps(tables: Tables, builder: GraphBuilder, progress: Progress) -> dic
     redirects = _resolved(_read_redirects(tables.redirect, redirect_titles, progress), articles)
     del redirect_titles
     articles |= redirects
-    link_targets = tables.linktarget and _read_link_targets(tables.linktarget, articles, progress)
+    link_targets = None
+    if tables.linktarget:
+        link_targets = _read_link_targets(tables.linktarget, articles, progress)
     if link_targets and "pl_title" not in tables.pagelinks.columns:
         del articles
         links = _links_by_id(tables.pagelinks, pages, link_targets, progress)
@@ -167,6 +169,8 @@ def _read_link_targets(dump: Dump, articles: dict[bytes, int], progress: Progres
 
 def _links_by_id(dump: Dump, pages: _Ids, link_targets: _Ids, progress: Progress) -> _Links:
     for sources, targets in dump.batches(_LINKS_BY_ID, progress):
+        if not all(targets):  # the column allows NULL, which links to nothing
+            sources, targets = list(compress(sources, targets)), list(filter(None, targets))
         yield pages.articles(sources), link_targets.articles(targets)
 
 
