@@ -48,7 +48,7 @@ TEXTS = {
     "empty columns": CSV.replace("answer", "answer,,").replace("5", "5,,") + ",,,\n\n",
     "index column": ',question,answer\n0,"Zoë’s €, please?",5\n1,"Two\n""lines""",7',
     "typed": 'answer, question\n5, "Zoë’s €, please?"\n7, "Two\n""lines"""',
-    "joined": CSV.replace("5\n", "5\nQuestion,Answer\n"),
+    "joined": CSV.replace("5\n", "5\nquestion,answer\n"),
     "fenced csv": f"```csv\n{CSV}```\n",
     "jsonl": "\n" + JSONL.replace("\n", "\n\n").replace("answer", " Answer"),
     "array": json.dumps(OBJECTS),

@@ -19,7 +19,11 @@ class _Act(NamedTuple):
     max_tokens: int
 
 
-_ACTS = [_Act("gsm8k-last-number", {}, model_tasks=8, max_tokens=256)]
+_SHORT_RACES = {"distance": [2, 3], "max_turns": 4, "max_links": 8, "history": "last"}
+_ACTS = [
+    _Act("gsm8k-last-number", {}, model_tasks=8, max_tokens=200),
+    _Act("wiki-race", _SHORT_RACES, model_tasks=3, max_tokens=16),
+]
 _BASELINE_TASKS = 100
 _REAL_DATA_COMMAND = "eval gsm8k-last-number -m local -n 32"
 
@@ -48,7 +52,7 @@ def command(
     runs: list[Run] = []
     for act in _ACTS:
         env = load_environment(act.name, data="builtin", **act.arguments)
-        for baseline in reversed(list(env.baselines())):
+        for baseline in sorted(env.baselines(), key=lambda name: name == "oracle"):
             place = folder / f"{act.name}-{baseline}"
             runs.append(
                 evaluate(env, f"baseline:{baseline}", num_examples=_BASELINE_TASKS, out=place)

@@ -6,10 +6,11 @@ import typer
 from proofground.cli import options
 from proofground.cli.output import console, tell
 from proofground.core.errors import UsageError, quote
+from proofground.core.text import printable
 
 if TYPE_CHECKING:
     from proofground.core.environment import Environment
-    from proofground.core.episode import Split, Task
+    from proofground.core.episode import Episode, Split, Task
 
 
 def command(
@@ -21,8 +22,8 @@ def command(
     ] = None,
     split: options.SplitName = "eval",
 ) -> None:
-    """Play one episode yourself."""
-    from proofground.report.terminal import plain, print_message, print_verdict
+    """Play one episode yourself. Ctrl-D gives up."""
+    from proofground.report.terminal import plain, print_message, print_screen, print_verdict
 
     environment = options.environment(env, arguments)
     terminal = console()
@@ -30,20 +31,31 @@ def command(
     terminal.print(plain(episode.task.id, "bold"))
     shown = 0
     while not episode.done:
-        transcript = episode.transcript
-        for message in transcript[shown:]:
-            print_message(terminal, message)
+        screen, transcript = environment._screen(episode), episode.transcript
+        if screen:
+            print_screen(terminal, screen)
+        else:
+            for message in transcript[shown:]:
+                print_message(terminal, message)
         shown = len(transcript) + 1
-        try:
-            typed = input("> ")
-        except EOFError:
-            tell("Left before the end, so there is no score.")
-            raise typer.Exit(1) from None
-        episode = environment.advance(
-            episode, f"</think>{typed}" if environment.thinking else typed
-        )
+        reply = _ask(environment, episode, screen.prompt if screen else "> ")
+        episode = environment.advance(episode, reply, reasoning="")
     score = environment.score(episode)
     print_verdict(terminal, score.reward, score.success, score.reason)
+    if debrief := environment._debrief(episode):
+        terminal.print(plain(debrief))
+
+
+def _ask(env: "Environment", episode: "Episode", prompt: str) -> str:
+    while True:
+        try:
+            return env._typed_reply(episode, input(prompt))
+        except UsageError as slip:
+            tell(str(slip))
+        except (EOFError, KeyboardInterrupt):
+            print(f"\n{printable(env._debrief(episode))}")
+            tell("Left before the end, so there is no score.")
+            raise typer.Exit(1) from None
 
 
 def _choose(env: "Environment", split: "Split", wanted: str | None) -> "Task":

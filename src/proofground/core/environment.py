@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, ClassVar, dataclass_transform, final
+from typing import Any, ClassVar, NamedTuple, dataclass_transform, final
 
 from proofground.core.arguments import argument, arguments_of
 from proofground.core.episode import Episode, Score, Split, Step, Task
@@ -20,6 +20,15 @@ Baseline = Callable[[Episode, Rng], str]
 SPLITS: tuple[Split, ...] = ("eval", "train")
 _GENERATED_TASKS_IN_FINGERPRINT = 8
 _LARGEST_NUMBER = 1e100  # its square, which an interval needs, is still a float
+
+
+class Screen(NamedTuple):
+    """A turn for a person: numbered choices under a title, then a text and the prompt."""
+
+    title: str
+    choices: Sequence[str]
+    text: str
+    prompt: str
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
@@ -151,9 +160,9 @@ class Environment(_FieldsAreArguments, ABC):
 
     # What runs and the command line call. A subclass may override these.
 
-    def _fingerprint(self, split: Split) -> str:
-        """Changes when the data does."""
-        tasks = self.tasks(split)
+    def _fingerprint(self, split: Split | None) -> str:
+        """Changes when the data does. None stands for tasks that came from recorded rows."""
+        tasks = self.tasks(split) if split else ()
         if isinstance(tasks, LazyTasks):
             tasks = tasks[:_GENERATED_TASKS_IN_FINGERPRINT]
         try:
@@ -166,6 +175,18 @@ class Environment(_FieldsAreArguments, ABC):
 
     def _info_from_row(self, row: Any) -> Mapping[str, Any]:
         raise NotImplementedError
+
+    def _screen(self, episode: Episode) -> Screen | None:
+        """What a person who plays is shown, if not what a model is."""
+        return None
+
+    def _typed_reply(self, episode: Episode, typed: str) -> str:
+        """The reply that a person means. A UsageError has them type again."""
+        return typed
+
+    def _debrief(self, episode: Episode) -> str:
+        """What a person learns at the end. It may tell secrets."""
+        return ""
 
     @cached_property
     def _tasks(self) -> dict[Split, Sequence[Task]]:

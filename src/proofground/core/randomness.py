@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from random import Random
 from typing import TypeVar
 
@@ -33,13 +34,17 @@ class Rng:
     def choice(self, items: Sequence[T]) -> T:
         return items[int(self.random() * len(items))]
 
-    def sample(self, items: Sequence[T], count: int) -> list[T]:
-        """`count` different items in random order; all of them if there are fewer."""
+    def dealt(self, items: Sequence[T]) -> Iterator[T]:
+        """The items in random order, drawn as they are taken."""
         pool = list(items)
-        for place in range(min(count, len(pool))):
+        for place in range(len(pool)):
             other = self.integer(place, len(pool) - 1)
             pool[place], pool[other] = pool[other], pool[place]
-        return pool[:count]
+            yield pool[place]
+
+    def sample(self, items: Sequence[T], count: int) -> list[T]:
+        """`count` different items in random order; all of them if there are fewer."""
+        return list(islice(self.dealt(items), count))
 
     def shuffled(self, items: Sequence[T]) -> list[T]:
-        return self.sample(items, len(items))
+        return list(self.dealt(items))

@@ -28,6 +28,7 @@ class Delimited:
         self._comments = optional_header
         find = _find_first_row if optional_header else _find_header
         self._header_line, self.delimiter, header = find(path, columns)
+        self._header = header
         self._names = [normal_name(cell) for cell in header]
         if fault := header_fault(self._names, columns):
             raise error_at(path, self._header_line, fault)
@@ -53,8 +54,8 @@ class Delimited:
         if cells == ["```"]:
             return True
         return len(cells) >= len(self._names) and all(
-            len(cell) < 200 and normal_name(cell) == name
-            for name, cell in zip(self._names, cells, strict=False)
+            cell.strip('\ufeff "') == title.strip()
+            for title, cell in zip(self._header[: len(self._names)], cells, strict=False)
         )
 
     def _body(self) -> Iterator[str]:

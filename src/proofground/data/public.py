@@ -50,7 +50,7 @@ class PublicFile:
         """The checked file: from `PROOFGROUND_DATA`, else the cache, else a download."""
         cached = cache_folder() / self.path
         try:
-            for folder in _data_folders():
+            for folder in data_folders():
                 if (folder / self.path).exists():
                     return self._checked(folder / self.path)
             self._download_once(cached)
@@ -101,7 +101,7 @@ class _Failed(Exception):
     """Why one address gave no file, in a few words."""
 
 
-def _data_folders() -> list[Path]:
+def data_folders() -> list[Path]:
     chosen = os.environ.get("PROOFGROUND_DATA")
     if not chosen:
         return [cache_folder()]

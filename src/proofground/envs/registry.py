@@ -19,6 +19,7 @@ from proofground.core.randomness import stable_hash
 ENTRY_POINT_GROUP = "proofground.environments"
 BUILT_IN = {
     "gsm8k-last-number": "proofground.envs.gsm8k.environment:Gsm8k",
+    "wiki-race": "proofground.envs.wiki.environment:WikiRace",
 }
 
 

@@ -5,10 +5,12 @@ from itertools import groupby
 from typing import Any
 
 from rich import box
+from rich.columns import Columns
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from proofground.core.environment import Screen
 from proofground.core.episode import Message
 from proofground.core.text import printable
 from proofground.runs.run import Run
@@ -92,6 +94,17 @@ def print_message(console: Console, message: Message) -> None:
     if "reasoning" in message:
         console.print(plain(message["reasoning"], "dim italic"), soft_wrap=True)
     console.print(plain(message.get("content", "")), soft_wrap=True)
+
+
+def print_screen(console: Console, screen: Screen) -> None:
+    console.rule(plain(screen.title, "bold cyan"), align="left", style="dim")
+    width = len(str(len(screen.choices)))
+    choices = [
+        Text.assemble((f"{number:>{width}}. ", "dim"), plain(choice))
+        for number, choice in enumerate(screen.choices, 1)
+    ]
+    console.print(Columns(choices, column_first=True, padding=(0, 2)))
+    console.print(plain(f"\n{screen.text}", "bold"))
 
 
 def print_verdict(console: Console, reward: float, success: bool, reason: str) -> None:

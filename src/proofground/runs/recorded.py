@@ -26,7 +26,9 @@ def plan_scoring(env: Environment, path: Path) -> Plan:
     settings = make_settings(
         env,
         episodes=episodes,
-        data_fingerprint=stable_hash(rows_digest, *map(env._fingerprint, finder.splits_read)),
+        data_fingerprint=stable_hash(
+            rows_digest, *map(env._fingerprint, [None, *finder.splits_read])
+        ),
         model=f"recorded:{path.name}",
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from proofground.core.text import well_formed
 from proofground.envs.wiki.titles import MAX_TITLE_CHARS, readable, spellings
 
 # On a larger graph, only this many alphabetical neighbours are compared with an unknown title.
@@ -71,7 +72,7 @@ class Graph:
         """The article that a user's title means, whatever its encoding or first letter's case."""
         if len(title) > MAX_TITLE_CHARS:
             return None
-        for spelling in spellings(readable(title)):
+        for spelling in (well_formed(title), *spellings(readable(title))):
             if (article := self.titles.number(spelling)) is not None:
                 return article
             if (redirect := self.redirects.number(spelling)) is not None:

@@ -3,7 +3,6 @@
 import os
 import re
 from base64 import b64encode
-from ipaddress import ip_address
 from urllib.parse import quote_plus
 from urllib.request import getproxies, proxy_bypass
 
@@ -11,6 +10,7 @@ from yarl import URL
 
 from proofground.core.errors import UsageError
 from proofground.core.text import printable
+from proofground.core.web import is_loopback
 
 _OPENAI = URL("https://api.openai.com/v1")
 _ROUTE = re.compile(r"(/chat)?/completions$")
@@ -99,7 +99,7 @@ def _proxy_for(url: URL) -> URL | None:
     """Looked up once, where aiohttp's `trust_env` would do it in a thread for each request."""
     proxies = getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or _is_loopback(url.host or "") or proxy_bypass(f"{url.host}:{url.port}"):
+    if not proxy or is_loopback(url.host or "") or proxy_bypass(f"{url.host}:{url.port}"):
         return None
     if proxy.startswith("socks"):
         raise UsageError(
@@ -107,14 +107,6 @@ def _proxy_for(url: URL) -> URL | None:
             f"or add {url.host} to NO_PROXY"
         )
     return _parse(proxy if "://" in proxy else f"http://{proxy}", "the environment's proxy")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ip_address(host)
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-    return address.is_loopback or address.is_unspecified
 
 
 def _basic(url: URL) -> str:

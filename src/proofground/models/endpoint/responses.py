@@ -1,18 +1,16 @@
 """Reads an HTTP response as a reply or as a kind of failure, in each server's dialect."""
 
 import json
-import math
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from typing import Any
 
 import msgspec
 
 from proofground.core.text import well_formed
+from proofground.core.web import retry_after_seconds
 from proofground.models.model import Reply
 
 
@@ -185,14 +183,7 @@ def _classify(status: int, words: str, wait: float | None) -> Kind:
 
 
 def _requested_wait(headers: Mapping[str, str]) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        try:
-            seconds = float(headers[name]) * unit
-        except (KeyError, ValueError):
-            continue
-        if 0 <= seconds < math.inf:
-            return seconds
-    try:
-        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    except (KeyError, ValueError, OverflowError):
-        return None
+    milliseconds = retry_after_seconds(headers.get("retry-after-ms", ""))
+    if milliseconds is None:
+        return retry_after_seconds(headers.get("retry-after", ""))
+    return milliseconds / 1000

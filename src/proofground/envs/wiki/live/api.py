@@ -1,17 +1,16 @@
 """Requests to a MediaWiki Action API: what is sent, what is retried, and what is an error."""
 
-import math
 import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
 from proofground.core.errors import OutageError, ServiceError, UsageError, quote
 from proofground.core.version import __version__
-from proofground.envs.wiki.live.pacing import is_loopback, pacer_for
+from proofground.core.web import is_loopback, retry_after_seconds
+from proofground.envs.wiki.live.pacing import pacer_for
 from proofground.envs.wiki.live.replies import Error, Query, Reply, read_reply
 
 _ATTEMPTS = 4
@@ -108,7 +107,7 @@ class Api:
         return self._judge(response.status_code, response.headers, bytes(body))
 
     def _judge(self, status: int, headers: Mapping[str, str], body: bytes) -> Reply | _Setback:
-        wait = _requested_wait(headers.get("Retry-After", ""))
+        wait = retry_after_seconds(headers.get("Retry-After", "")) or 0.0
         if status == 429:
             return _Setback("answered HTTP 429", max(wait, _THROTTLED_SECONDS))
         if status == 408 or status >= 500:
@@ -141,15 +140,6 @@ class Api:
         if error.code == "readapidenied":
             raise UsageError(f"{self.url} {problem}; choose a wiki that needs no login")
         raise ServiceError(f"{self.url} {problem}; see that wiki's API help")
-
-
-def _requested_wait(retry_after: str) -> float:
-    """`Retry-After` holds seconds or a date."""
-    with suppress(ValueError):
-        return seconds if 0 <= (seconds := float(retry_after)) < math.inf else 0.0
-    with suppress(ValueError, OverflowError):
-        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    return 0.0
 
 
 def _host_of(url: str) -> str:

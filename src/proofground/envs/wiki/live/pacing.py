@@ -5,9 +5,9 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from ipaddress import ip_address
 
 from proofground.core.errors import OutageError
+from proofground.core.web import is_loopback
 
 _REQUESTS_PER_MINUTE = 200
 _LONGEST_WAIT_SECONDS = 120
@@ -78,10 +78,3 @@ def pacer_for(host: str) -> Pacer:
     if is_loopback(host):
         return Pacer(paced=False)
     return _PACERS.setdefault(host, Pacer(paced=True))
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -1,0 +1,41 @@
+"""A graph as the game sees it: by title, with its recent answers remembered."""
+
+from functools import lru_cache
+
+from proofground.core.errors import UsageError, quote
+from proofground.envs.wiki.graph import Graph
+from proofground.envs.wiki.search import distance, shortest_path
+
+_ARTICLES_REMEMBERED = 8_192
+_DISTANCES_REMEMBERED = 32_768
+
+
+class Atlas:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.links = lru_cache(_ARTICLES_REMEMBERED)(self._links)
+        self.distance = lru_cache(_DISTANCES_REMEMBERED)(self._distance)
+        self._number = lru_cache(_ARTICLES_REMEMBERED)(self._find)
+        self._title = lru_cache(_ARTICLES_REMEMBERED)(graph.titles.__getitem__)
+
+    def title(self, given: str) -> str:
+        """The article that a user's title means."""
+        return self._title(self._number(given))
+
+    def path(self, start: str, target: str) -> list[str] | None:
+        path = shortest_path(self.graph, self._number(start), self._number(target))
+        return None if path is None else [self._title(article) for article in path]
+
+    def _links(self, title: str) -> tuple[str, ...]:
+        return tuple(map(self._title, self.graph.links[self._number(title)]))
+
+    def _distance(self, start: str, target: str) -> int | None:
+        return distance(self.graph, self._number(start), self._number(target))
+
+    def _find(self, title: str) -> int:
+        article = self.graph.find(title)
+        if article is None:
+            nearest = self.graph.nearest_title(title)
+            cure = f"did you mean {quote(nearest)}?" if nearest else "check the title and data="
+            raise UsageError(f"the graph has no article {quote(title)}; {cure}")
+        return article

@@ -1,0 +1,38 @@
+"""The parts of a race's reward, before they are weighted, and what else is worth knowing."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+ENDINGS = ("victory", "dead_end", "out_of_turns")
+
+
+def race_metrics(
+    path: Sequence[str],
+    distances: Sequence[int | None] | None,
+    turns: int,
+    max_turns: int,
+    ending: str | None,
+) -> dict[str, float]:
+    """`distances` are from each article of the path to the target, if the wiki knows them."""
+    won, moves = ending == "victory", len(path) - 1
+    illegal = turns - moves
+    shortest = distances[0] if distances else None
+    # Uncapped, a model could wander to dilute a slip.
+    credited = min(moves, shortest or 1)
+    metrics = {
+        "success_reward": float(won),
+        "efficiency_reward": math.exp(-turns / (max_turns / 3)) if won else 0.0,
+        "format_reward": credited / (credited + illegal),
+    }
+    if distances and shortest:
+        left = [math.inf if each is None else each for each in distances]
+        metrics["progress_reward"] = max(1 - left[-1] / shortest, 0.0)
+        metrics["shortest"] = shortest
+        metrics["closer_share"] = sum(b < a for a, b in pairwise(left)) / max(moves, 1)
+    return metrics | {
+        "turns": turns,
+        "illegal_replies": illegal,
+        "revisits": len(path) - len(set(path)),
+        **{name: float(ending == name) for name in ENDINGS},
+    }

@@ -1,0 +1,28 @@
+"""The race for a person at a terminal, who types a number or a title."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from proofground.core.errors import UsageError, quote
+from proofground.envs.wiki.titles import MAX_TITLE_CHARS, readable
+from proofground.envs.wiki.turns import read_choice
+
+
+def typed_link(typed: str, links: Sequence[str]) -> int:
+    """The number of the link that was meant. A typing slip raises, and costs no turn."""
+    text = readable((read_choice(typed).text or typed)[:MAX_TITLE_CHARS])
+    if text.isdecimal() and 1 <= int(text) <= len(links):
+        return int(text)
+    folded, wanted = [title.casefold() for title in links], text.strip('"').casefold()
+    for matches in (
+        [place for place, title in enumerate(links) if title == text],
+        [place for place, title in enumerate(folded) if title == wanted],
+        [place for place, title in enumerate(folded) if wanted and title.startswith(wanted)],
+    ):
+        if len(matches) == 1:
+            return matches[0] + 1
+    matches = matches or [folded.index(near) for near in get_close_matches(wanted, folded)]
+    options = ", ".join(f"{place + 1}. {links[place]}" for place in matches[:6])
+    if options:
+        raise UsageError(f"Which one? {options}")
+    raise UsageError(f"No link is {quote(text)}. Type a title, or a number from 1 to {len(links)}.")

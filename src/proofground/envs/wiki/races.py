@@ -1,0 +1,140 @@
+"""Seeded races on a graph: solvable, spread over distances, with each target in one split."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count, islice, zip_longest
+from typing import Any
+
+from proofground.core.episode import Split, Task
+from proofground.core.errors import UsageError
+from proofground.core.randomness import Rng
+from proofground.core.tasks import LazyTasks
+from proofground.envs.wiki.graph import Graph
+from proofground.envs.wiki.search import distance, levels_to
+
+# Every sixth article is an evaluation target, whatever the seed.
+_EVAL_EVERY = 6
+# Up to here, races may run out, so they are listed and none repeats.
+_FEW_ARTICLES = 1_000
+# Past this, a search of the whole graph for the start of a rare race is too slow.
+_MANY_LINKS = 1_000_000
+# The search for one race settles for the nearest length after the first few targets.
+_STARTS_TRIED, _TARGETS_COMPARED, _TARGETS_TRIED = 6, 16, 1_000
+
+
+@dataclass(frozen=True)
+class Races:
+    graph: Graph
+    split: Split
+    seed: int
+    low: int
+    high: int
+
+    def tasks(self, wanted: int) -> Sequence[Task]:
+        """`wanted` races, or all that a small graph has."""
+        prefix = f"race/{self.split}"
+        if len(self.graph) > _FEW_ARTICLES:
+            return LazyTasks(prefix, range(wanted), self._drawn)
+        listed = list(islice(self._listed(), wanted))
+        if wanted and not listed:
+            raise self._none_found()
+        return LazyTasks(prefix, range(len(listed)), listed.__getitem__)
+
+    def _listed(self) -> Iterator[dict[str, Any]]:
+        """Every race once, taking the distances in turn."""
+        graph = self.graph
+        # Counted among the articles that can be reached, so that a tiny graph has both splits.
+        targets = [
+            each for each in range(len(graph)) if len(list(islice(levels_to(graph, each), 2))) == 2
+        ]
+        by_distance: dict[int, list[tuple[int, int, int]]] = {}
+        for place, target in enumerate(targets):
+            if self._in_split(place):
+                for length, starts in self._levels(target).items():
+                    races = by_distance.setdefault(length, [])
+                    races.extend((start, target, length) for start in sorted(starts))
+        piles = [
+            Rng(self.seed, self.split, length).dealt(by_distance[length])
+            for length in sorted(by_distance)
+        ]
+        return (self._info(*race) for race in chain.from_iterable(zip_longest(*piles)) if race)
+
+    def _drawn(self, index: int) -> dict[str, Any]:
+        graph, rng = self.graph, Rng(self.seed, self.split, index)
+        wanted = self.low + index % (self.high - self.low + 1)
+        others = (rng.integer(0, self._target_count - 1) for _ in count())
+        places = islice(chain([self._shuffled_place(index)], others), _TARGETS_TRIED)
+        found: dict[int, tuple[int, int]] = {}
+        for tried, target in enumerate(map(self._target, places), 1):
+            # Sampled, or the few most remote articles would start most of the long races.
+            starts = self._sampled_starts(target, wanted, rng)
+            if (
+                not (starts or found or tried < _TARGETS_COMPARED)
+                and graph.link_count <= _MANY_LINKS
+            ):
+                starts = {n: rng.choice(sorted(level)) for n, level in self._levels(target).items()}
+            found = {length: (start, target) for length, start in starts.items()} | found
+            if wanted in found or (found and tried >= _TARGETS_COMPARED):
+                length = min(found, key=lambda each: (abs(each - wanted), -each))
+                return self._info(*found[length], length)
+        raise self._none_found()
+
+    def _levels(self, target: int) -> dict[int, set[int]]:
+        levels = islice(levels_to(self.graph, target), self.high)
+        return {length: level for length, level in enumerate(levels, 1) if length >= self.low}
+
+    def _sampled_starts(self, target: int, wanted: int, rng: Rng) -> dict[int, int]:
+        """A few starts: walks against the links find near ones, and chance finds far ones."""
+        graph, found = self.graph, dict[int, int]()
+        for attempt in range(_STARTS_TRIED if graph.backlinks[target] else 0):
+            start = (
+                rng.integer(0, len(graph) - 1) if attempt % 2 else self._walk(target, wanted, rng)
+            )
+            length = distance(graph, start, target)
+            if length is not None and self.low <= length <= self.high:
+                found[length] = start
+            if wanted in found:
+                break
+        return found
+
+    def _walk(self, article: int, steps: int, rng: Rng) -> int:
+        for _ in range(steps):
+            if sources := self.graph.backlinks[article]:
+                article = rng.choice(sources)
+        return article
+
+    def _in_split(self, place: int) -> bool:
+        return (place % _EVAL_EVERY == 0) == (self.split == "eval")
+
+    @cached_property
+    def _target_count(self) -> int:
+        evaluation = math.ceil(len(self.graph) / _EVAL_EVERY)
+        return evaluation if self.split == "eval" else len(self.graph) - evaluation
+
+    def _target(self, place: int) -> int:
+        if self.split == "eval":
+            return place * _EVAL_EVERY
+        return place + place // (_EVAL_EVERY - 1) + 1
+
+    def _shuffled_place(self, index: int) -> int:
+        """A permutation that needs no list, so that targets repeat only once all are used."""
+        stride, offset = self._permutation
+        return (offset + index * stride) % self._target_count
+
+    @cached_property
+    def _permutation(self) -> tuple[int, int]:
+        rng, size = Rng(self.seed, self.split), self._target_count
+        strides = count(rng.integer(size // 4, size // 2))
+        return next(each for each in strides if math.gcd(each, size) == 1), rng.integer(0, size - 1)
+
+    def _info(self, start: int, target: int, length: int) -> dict[str, Any]:
+        titles = self.graph.titles
+        return {"start": titles[start], "target": titles[target], "shortest": length}
+
+    def _none_found(self) -> UsageError:
+        return UsageError(
+            f"found no {self.split} race of {self.low} to {self.high} links on this graph; "
+            "choose another distance=[low, high], or give races="
+        )
