@@ -70,10 +70,8 @@ class Races:
         for tried, target in enumerate(map(self._target, places), 1):
             # Sampled, or the few most remote articles would start most of the long races.
             starts = self._sampled_starts(target, wanted, rng)
-            if (
-                not (starts or found or tried < _TARGETS_COMPARED)
-                and graph.link_count <= _MANY_LINKS
-            ):
+            is_rare = tried >= _TARGETS_COMPARED and not (starts or found)
+            if is_rare and graph.link_count <= _MANY_LINKS:
                 starts = {n: rng.choice(sorted(level)) for n, level in self._levels(target).items()}
             found = {length: (start, target) for length, start in starts.items()} | found
             if wanted in found or (found and tried >= _TARGETS_COMPARED):
