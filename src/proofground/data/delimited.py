@@ -117,17 +117,25 @@ def _find_header(path: Path, columns: Columns) -> tuple[int, str, list[str]]:
 
 def _find_first_row(path: Path, columns: Columns) -> tuple[int, str, list[str]]:
     """Like `_find_header`, but where data comes first, the line above it stands in for one."""
-    for number, line in enumerate(islice(read_lines(path), MAX_TITLE_LINES + 1), 1):
-        if line.startswith("#") or not line.strip() or _DECLARED.fullmatch(line):
-            continue
-        readings = [(mark, _header_cells(line, mark)) for mark in "\t,;| "]
+    numbered = enumerate(islice(read_lines(path), MAX_TITLE_LINES + 1), 1)
+    lines = [
+        (number, line[: 2**18])
+        for number, line in numbered
+        if line.strip() and not (line.startswith(("#", "```")) or _DECLARED.fullmatch(line))
+    ]
+    # Titles hold spaces, so a space separates cells only where nothing else does.
+    spaced = all(len(line.split()) == len(columns[0]) for _, line in lines[1:])
+    unmarked = any(not set(_DELIMITERS) & set(line) for _, line in lines[-1:])
+    marks = " " if spaced and unmarked else "\t,;|"
+    for number, line in lines:
+        readings = [(mark, _header_cells(line, mark)) for mark in marks]
         for delimiter, cells in readings:
             if has_columns({normal_name(cell) for cell in cells}, columns):
                 return number, delimiter, cells
         for delimiter, cells in readings:
             if sum(bool(cell.strip()) for cell in cells) == len(columns[0]):
-                return number - 1, delimiter, list(columns[0])
-        break
+                # Only a header shows that the lines above were titles, and not broken rows.
+                return lines[0][0] - 1, delimiter, list(columns[0])
     return _find_header(path, columns)
 
 

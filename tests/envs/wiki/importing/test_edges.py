@@ -94,3 +94,13 @@ def test_wikispeedia(read, public_data):
     links = read((public_data / "wikispeedia/links.tsv").read_bytes())
     assert (len(links), sum(map(len, links.values()))) == (4592, 119_772)
     assert "Dál Riata" in links["Áedán mac Gabráin"]
+
+
+@pytest.mark.parametrize(
+    "above", ["", "Links of my wiki\n\nfrom,to\n", "My links,\nSource,Target\n", "```csv\n"]
+)
+def test_a_title_is_not_taken_for_a_header_nor_a_heading_for_a_link(tmp_path, above):
+    (tmp_path / "links.csv").write_text(f"{above}From Here to Eternity,Film\nFilm,Art\n")
+    builder = GraphBuilder()
+    edges.read_edges(tmp_path / "links.csv", builder)
+    assert list(builder.numbers) == ["From Here to Eternity", "Film", "Art"]
