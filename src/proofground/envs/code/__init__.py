@@ -1,0 +1,1 @@
+"""Python functions, graded by tests that the code never sees."""

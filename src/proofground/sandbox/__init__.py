@@ -1,0 +1,1 @@
+"""Running untrusted code: it gets inputs, and gives back plain data."""

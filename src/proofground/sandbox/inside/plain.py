@@ -1,0 +1,108 @@
+"""Plain data as JSON: all that crosses the sandbox's wall. Decoding runs none of the sender's code.
+
+Two values decode as equal exactly if Python finds their built-in parts equal. An instance of a
+subclass travels as its base's value, and leaves its methods behind.
+"""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+_SCALARS = frozenset({str, float, bool, type(None)})
+# Larger integers go as hex, which Python converts in linear time and without a limit.
+_LARGE = 10**18
+_MAX_RATIO_BITS = 20_000  # reducing a fraction takes quadratic time
+
+
+class NotPlainError(ValueError):
+    """A value holds something other than plain data, or the bytes are no encoding of any."""
+
+
+def encode(value: object) -> bytes:
+    """One line of ASCII."""
+    try:
+        return _to_json(_tagged(value)).encode()
+    except RecursionError:
+        raise NotPlainError("a value that is nested too deeply") from None
+
+
+def encode_call(args: Sequence[object], kwargs: Mapping[str, object] | None = None) -> bytes:
+    return encode([list(args), dict(kwargs)] if kwargs else [list(args)])
+
+
+def decode(data: bytes) -> Any:
+    try:
+        return _from_json(data.decode("ascii"))
+    except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
+        raise NotPlainError(f"not plain data ({type(error).__name__})") from None
+
+
+def _tagged(value: Any) -> object:
+    kind = type(value)
+    if kind in _SCALARS:
+        return value
+    if kind is int:
+        return value if -_LARGE < value < _LARGE else {"int": hex(value)}
+    if kind is list:
+        return _each(value)
+    for base, convert in _BY_BASE:
+        if issubclass(kind, base):
+            return convert(value)
+    if kind.__module__ in ("fractions", "decimal") and kind.__name__ in ("Fraction", "Decimal"):
+        return {"ratio": [hex(part) for part in value.as_integer_ratio()]}
+    if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.generic):
+        return _tagged(value.item())
+    raise NotPlainError(f"a {kind.__name__}")
+
+
+def _each(values: Iterable[object]) -> list[object]:
+    return [
+        each if type(each) is int and -_LARGE < each < _LARGE else _tagged(each) for each in values
+    ]
+
+
+_BY_BASE: list[tuple[type, Callable[[Any], object]]] = [
+    (tuple, lambda value: {"tuple": _each(tuple.__iter__(value))}),
+    (dict, lambda value: {"dict": [_each(pair) for pair in dict.items(value)]}),
+    (set, lambda value: {"set": _each(set.__iter__(value))}),
+    (frozenset, lambda value: {"frozenset": _each(frozenset.__iter__(value))}),
+    (list, lambda value: _each(list.__iter__(value))),
+    (int, lambda value: _tagged(int.__int__(value))),
+    (float, float.__float__),
+    (str, str.__str__),
+    (bytes, lambda value: {"bytes": bytes.hex(value)}),
+    (bytearray, lambda value: {"bytes": bytearray.hex(value)}),
+    (complex, lambda value: {"complex": [float(value.real), float(value.imag)]}),
+    (type({}.keys()), lambda value: {"set": _each(value)}),  # it equals the set of its items
+]
+
+
+def _ratio(parts: list[str]) -> object:
+    from fractions import Fraction
+
+    numerator, denominator = (int(part, 16) for part in parts)
+    if max(numerator.bit_length(), denominator.bit_length()) > _MAX_RATIO_BITS:
+        raise ValueError("too large")
+    return Fraction(numerator, denominator)
+
+
+_BY_TAG: dict[str, Callable[[Any], object]] = {
+    "int": lambda digits: int(digits, 16),
+    "tuple": tuple,
+    "dict": dict,
+    "set": set,
+    "frozenset": frozenset,
+    "bytes": bytes.fromhex,
+    "complex": lambda parts: complex(*parts),
+    "ratio": _ratio,
+}
+
+
+def _untagged(pairs: list[tuple[str, Any]]) -> object:
+    [(tag, content)] = pairs
+    return _BY_TAG[tag](content)
+
+
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_from_json = json.JSONDecoder(object_pairs_hook=_untagged).decode

@@ -1,0 +1,31 @@
+"""What a run in the sandbox is allowed, and what comes of it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Seconds are CPU time, plus any time asleep."""
+
+    total_seconds: float = 10.0
+    call_seconds: float = 2.0
+    memory_bytes: int = 512 * 2**20
+    output_bytes: int = 16 * 2**20
+    """For all results together, for what one call prints, and for the scratch folder."""
+
+
+class Outcome(NamedTuple):
+    """One call's encoded result, or else a few words on why there is none.
+
+    The code can choose both, so neither is more than its claim.
+    """
+
+    data: bytes | None
+    fault: str | None = None
+
+
+class Results(NamedTuple):
+    outcomes: list[Outcome]
+    """One for each call."""
+    seconds: float
