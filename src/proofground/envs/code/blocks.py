@@ -1,0 +1,109 @@
+"""Finds the blocks of code in a reply, and what one block needs from the others."""
+
+import builtins
+import re
+from collections.abc import Iterator
+
+from proofground.envs.code.outline import LITERAL, Statement, dedent, is_prose, statements
+
+_OPENING = re.compile(r"(```(?<!````)`*+|~~~(?<!~~~~)~*+)[ \t]*+[\w+#.:={} -]{0,60}+\n")
+# A closing fence ends its line, on which the last of the code may also stand.
+_CLOSING = {
+    mark: re.compile(rf"{mark * 3}(?<!{mark * 4}){mark}*+(?=[ \t]*+(?:\n|\Z))") for mark in "`~"
+}
+_CLOSING_OR_LITERAL = {
+    mark: re.compile(f"{closing.pattern}|{LITERAL}") for mark, closing in _CLOSING.items()
+}
+_LINE = re.compile(rf"""(?:[^\n#"'\\]++|\\[\s\S]?|{LITERAL})*+\n?""")
+_LITERAL = re.compile(LITERAL)
+_FRESH_START = re.compile(r"def |class |```|~~~")
+
+
+def fenced_blocks(reply: str) -> list[str]:
+    """The text inside each Markdown fence. One that is never closed runs to the end."""
+    blocks = []
+    position, mind_strings = 0, True
+    while opening := _OPENING.search(reply, position):
+        fence, start = opening[1], opening.end()
+        closing = _find_closing(_CLOSING[fence[0]], reply, start, fence)
+        if closing and mind_strings and _ends_in_string(reply[start : closing.start()]):
+            later = _find_closing(_CLOSING_OR_LITERAL[fence[0]], reply, start, fence)
+            # A search that reached the end in vain is not repeated, which keeps the time linear.
+            closing, mind_strings = later or closing, later is not None
+        end, position = closing.span() if closing else (len(reply), len(reply))
+        blocks.append(reply[start:end])
+    return blocks
+
+
+def _find_closing(
+    pattern: re.Pattern[str], reply: str, start: int, fence: str
+) -> re.Match[str] | None:
+    for found in pattern.finditer(reply, start):
+        if found[0].startswith(fence):
+            return found
+    return None
+
+
+def _ends_in_string(code: str) -> bool:
+    if code.count('"""') % 2 == 0 and code.count("'''") % 2 == 0:
+        return False
+    return bool(_LITERAL.findall(code + "\n#")[-1] != "#")
+
+
+def bare_blocks(reply: str) -> Iterator[str]:
+    """The runs of lines between lines of prose. The first is empty if prose opens the reply."""
+    start = position = depth = 0
+    in_code = False
+    while position < len(reply):
+        end = reply.find("\n", position) + 1 or len(reply)
+        line = reply[position:end]
+        if _FRESH_START.match(line):
+            depth = 0
+        if line.isspace():
+            pass
+        elif not depth and not (in_code and line[0] in " \t") and is_prose(line):
+            yield reply[start:position]
+            start, in_code = end, False
+        elif whole := _LINE.match(reply, position):
+            end, in_code = whole.end(), in_code or not line.lstrip().startswith("#")
+            bare = _LITERAL.sub("", whole[0])
+            depth = max(0, depth + sum(map(bare.count, "([{")) - sum(map(bare.count, ")]}")))
+        position = end
+    yield reply[start:]
+
+
+def needed_helpers(code: str, others: list[str], entry_point: str) -> list[str]:
+    """The imports, definitions and constants of `others` that `code` uses, in running order."""
+    own = statements(code)
+    offered = [statement for block in others for statement in statements(dedent(block))] + own
+    providers = _index_providers(offered, entry_point)
+    bound = {name for statement in own for name in statement.binds()} - {"*"}
+    wanted = list({"*"}.union(*(statement.needs() for statement in own)) - bound)
+    chosen: set[int] = set()
+    while wanted:
+        for index in providers.pop(wanted.pop(), []):
+            if index not in chosen:
+                chosen.add(index)
+                wanted += offered[index].needs()
+    order = sorted(chosen, key=lambda index: (not offered[index].is_import, index))
+    return [offered[index].text for index in order]
+
+
+def _index_providers(offered: list[Statement], entry_point: str) -> dict[str, list[int]]:
+    """For each name, the last statement that binds it and those that then change it."""
+    providers: dict[str, list[int]] = {}
+    for index, statement in enumerate(offered):
+        names, is_import = statement.binds(), statement.is_import
+        if entry_point in names:
+            continue
+        if not (is_import or statement.is_definition):
+            if entry_point in statement.needs():  # An example of use.
+                continue
+            names = {name for name in names if not hasattr(builtins, name)}
+            for name in filter(providers.__contains__, statement.changes()):
+                providers[name].append(index)
+        for name in names:
+            if not is_import:  # Imports add up: `import os.path` does not undo `import os`.
+                providers.pop(name, None)
+            providers.setdefault(name, []).append(index)
+    return providers

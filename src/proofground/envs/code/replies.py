@@ -1,0 +1,212 @@
+"""Reads the code in a reply: fenced, bare, a body that continues the prompt, or JSON."""
+
+import json
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from proofground.envs.code.blocks import bare_blocks, fenced_blocks, needed_helpers
+from proofground.envs.code.outline import dedent, is_prose, lines, margin, mask, statements
+
+# All the blocks of one reply that are read, together.
+MAX_CODE_CHARS = 100_000
+
+_JSON_OBJECT = re.compile(r'^\{\s*+"', re.M)
+_JSON_CODE = re.compile(r'"code"\s*+:\s*+("(?:[^"\\]++|\\.)*+")', re.S)
+_NUMBER = r"(\d{1,3}+(?:\.\d{1,20}+)?+|\.\d{1,20}+)(?![\w/]|[.,-]\d) ?(%?)"
+_JSON_CONFIDENCE = re.compile(rf'"confidence"\s*+:\s*+"?{_NUMBER}')
+_CONFIDENCE_LINE = re.compile(rf"\n[ *_#>-]*+confidence[ *_]*+[:=][ *_]*+{_NUMBER}")
+_FUTURE = re.compile(r"^from __future__ import [\w, ]++\n", re.M)
+_RETURN = re.compile(r"\b(?:return|yield)\b")
+_TOP_RETURN = re.compile(r"^return\b", re.M)
+_NOTHING = r'(?:[\s;]|[ru]?"++|pass\b|\.\.\.)'
+_EMPTY_BODY = re.compile(rf"{_NOTHING}*+")
+_HEADER_END = re.compile(r"\)\s*+(?:->[^:]{0,500}+)?:")
+_TOP_LEVEL = re.compile(r"\n\S")
+
+
+class Submission(NamedTuple):
+    """What was read from a reply.
+
+    The sandbox compiles each of `sources` apart and runs them in order in one namespace. If `code`
+    is None there is nothing to run, and `fault` says why.
+    """
+
+    code: str | None
+    sources: tuple[str, ...]
+    confidence: float | None
+    fault: str | None
+
+
+class _Prompt(NamedTuple):
+    entry_point: str
+    definition: re.Pattern[str]
+    # Imports and helpers, without the empty function: that would return None and pass some tests.
+    preamble: str
+    future_imports: str
+    stub: str
+    indentation: str
+
+
+def read_submission(reply: str, prompt: str, entry_point: str) -> Submission:
+    """Finds the code in `reply` that completes `prompt`. No reply raises, and none is run."""
+    task = _read_prompt(prompt, entry_point)
+    reply = _plain_newlines(reply)
+    as_json = _read_json(reply, task) if '"code"' in reply else None
+    if as_json and as_json.code is not None and _JSON_OBJECT.search(reply):
+        return as_json
+    submission = _read_text(reply, task)
+    return as_json if as_json and submission.code is None else submission
+
+
+def _plain_newlines(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@lru_cache(maxsize=4096)
+def _read_prompt(prompt: str, entry_point: str) -> _Prompt:
+    name = re.escape(entry_point)
+    definition = re.compile(
+        rf"\n(?:(def[ \t]++{name}[ \t]*+[(\[])|{name} *+= *+(?:lambda\b|[\w.]++ *+$))", re.M
+    )
+    preamble, stub = "", ""
+    for statement in statements(_plain_newlines(prompt)):
+        if statement.is_definition and entry_point in statement.binds():
+            stub = statement.text.rstrip() + "\n"
+        else:
+            preamble += statement.text
+    indentation = next(filter(None, (margin(line.masked) for line in lines(stub))), "    ")
+    futures = "".join(_FUTURE.findall(preamble))
+    return _Prompt(entry_point, definition, preamble, futures, stub, indentation)
+
+
+def _read_json(reply: str, task: _Prompt) -> Submission | None:
+    """Reads just the two fields, so that nesting costs nothing and a lost brace does no harm."""
+    strings = _JSON_CODE.findall(reply)
+    if not strings:
+        return None
+    try:
+        code = json.loads(strings[-1], strict=False)
+    except ValueError:
+        return _no_code("the code is not a valid JSON string")
+    submission = _read_text(_plain_newlines(code), task)
+    return submission._replace(confidence=_read_confidence(_JSON_CONFIDENCE, reply))
+
+
+def _read_confidence(pattern: re.Pattern[str], text: str) -> float | None:
+    stated = pattern.findall(text)
+    if not stated:
+        return None
+    digits, percent_sign = stated[-1]
+    value = float(digits)
+    if percent_sign or value > 1:
+        value /= 100
+    return value if value <= 1 else None
+
+
+def _read_text(reply: str, task: _Prompt) -> Submission:
+    fenced = fenced_blocks(reply)
+    submission = (
+        _read_continuation(reply, task)
+        or _read_function(fenced, task)
+        or _read_loosely(reply, fenced, task)
+    )
+    lowered = reply.lower()
+    if "confidence" not in lowered:
+        return submission
+    return submission._replace(confidence=_read_confidence(_CONFIDENCE_LINE, "\n" + lowered))
+
+
+def _read_continuation(reply: str, task: _Prompt) -> Submission | None:
+    """A reply that opens with an indented body is that body, whatever is said after it."""
+    if not reply.lstrip("\n").startswith((" ", "\t", "#")) or not margin(reply):
+        return None
+    first, *others = bare_blocks(reply[: MAX_CODE_CHARS + 1])
+    body = statements(first)[0].text
+    if not _is_body(body) or _defines(body, task):
+        return None
+    return _assemble_body(first, others, task)
+
+
+def _read_function(blocks: list[str], task: _Prompt) -> Submission | None:
+    for index in reversed(range(len(blocks))):
+        if _defines(blocks[index], task):
+            others = blocks[:index] + blocks[index + 1 :]
+            return _assemble("", dedent(blocks[index]), others, task)
+    return None
+
+
+def _read_loosely(reply: str, fenced: list[str], task: _Prompt) -> Submission:
+    """Reads a reply in which no fence holds the whole function."""
+    bare = [block for block in bare_blocks(reply) if block.strip()]
+    if submission := _read_function(bare, task):
+        return submission
+    blocks = fenced or bare
+    for index in reversed(range(len(blocks))):
+        if len(blocks[index]) <= MAX_CODE_CHARS and _is_body(blocks[index]):
+            return _assemble_body(blocks[index], blocks[:index] + blocks[index + 1 :], task)
+    return _no_code(f"the reply does not define {task.entry_point}")
+
+
+def _defines(block: str, task: _Prompt) -> bool:
+    """Whether `block` leaves the function defined, and with something in it."""
+    if task.entry_point not in block:
+        return False
+    masked = "\n" + mask(dedent(block))
+    found = list(task.definition.finditer(masked))
+    if not found:
+        return False
+    is_def, start = found[-1][1], found[-1].end()
+    if (not is_def or margin(block)) and _TOP_RETURN.search(masked):
+        return False  # A body, in which something shares the function's name.
+    header = _HEADER_END.search(masked, start)
+    if not is_def or not header:
+        return True
+    after = _TOP_LEVEL.search(masked, header.end())
+    return not _EMPTY_BODY.fullmatch(masked, header.end(), after.start() if after else len(masked))
+
+
+def _is_body(block: str) -> bool:
+    """Whether `block` is code with a `return` that belongs to no function of its own."""
+    if not _RETURN.search(block):
+        return False
+    parts = [part for part in statements(dedent(block)) if part.masked.strip()]
+    if not parts or is_prose(parts[0].masked.lstrip().partition("\n")[0]):
+        return False
+    return any(_RETURN.search(part.masked) and not part.is_definition for part in parts)
+
+
+def _assemble_body(block: str, others: list[str], task: _Prompt) -> Submission:
+    old, new = margin(block), task.indentation
+    if old:
+        body, *rest = (statement.text for statement in statements(block))
+        block, others = body, ["".join(rest), *others]
+    elif _lost_first_indentation(block, new):
+        return _assemble_body(new + block.lstrip("\n"), others, task)
+    if old != new:
+        block = "".join(new + line.text.removeprefix(old) for line in lines(block))
+    return _assemble(task.stub, block, others, task)
+
+
+def _lost_first_indentation(block: str, indentation: str) -> bool:
+    """Whether only the first line is at the edge, as when a server strips a reply."""
+    filled = [line.masked for line in lines(block) if line.masked.strip()]
+    if len(filled) < 2 or block.lstrip("\n")[0].isspace() or block.lstrip("\n")[0] == "#":
+        return False
+    opens_suite = filled[0].rstrip().endswith(":")
+    return margin(filled[1]) == indentation * (2 if opens_suite else 1)
+
+
+def _assemble(stub: str, code: str, others: list[str], task: _Prompt) -> Submission:
+    if len(code) + sum(map(len, others)) > MAX_CODE_CHARS:
+        return _no_code(f"the code is longer than {MAX_CODE_CHARS:,} characters")
+    program = stub + code
+    helpers = needed_helpers(program, others, task.entry_point) if any(others) else []
+    if "__future__" not in program:
+        program = task.future_imports + program
+    read = "\n\n".join(part.strip("\n").rstrip() for part in (*helpers, code))
+    return Submission(read, (task.preamble, *helpers, program), None, None)
+
+
+def _no_code(fault: str) -> Submission:
+    return Submission(None, (), None, fault)

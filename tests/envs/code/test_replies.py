@@ -1,0 +1,209 @@
+import ast
+import gzip
+import json
+import textwrap
+import warnings
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from proofground.envs.code.replies import MAX_CODE_CHARS, read_submission
+
+PROMPT = '''from typing import List
+
+def one():
+    return 1
+
+def total(numbers: List[int]) -> int:
+    """Adds up, and one more.
+    >>> total([1, 2])
+    4
+    """
+'''
+CODE = "def total(numbers: List[int]) -> int:\n    return sum(numbers) + one()\n"
+BODY = "    result = one()\n    for n in numbers:\n        result += n\n    return result\n"
+WRONG = "def total(numbers):\n    return 0\n"
+TICKS = 'def total(numbers):\n    s = """\n```\n"""\n    return len(s) - 1\n'
+
+
+def fence(code, label="python", mark="```"):
+    return f"{mark}{label}\n{code}{mark}\n"
+
+
+def read(reply, prompt=PROMPT):
+    return read_submission(reply, prompt, "total")
+
+
+def run(submission):
+    """Only ever given code that is written in this file."""
+    namespace = {"__name__": "submission"}
+    for source in submission.sources:
+        exec(source, namespace)
+    return namespace["total"]([1, 2])
+
+
+FORMS = {
+    "fence": f"Here's one:\n{fence(CODE)}It's short.",
+    "tildes": fence(CODE, "", "~~~"),
+    "long fence": fence(TICKS, mark="````"),
+    "in a list": "1. Write:\n" + textwrap.indent(fence(CODE), "   "),
+    "opened in a sentence": f"Try this: {fence(CODE)}",
+    "closed on the last line": fence(CODE.rstrip()),
+    "crlf": fence(CODE).replace("\n", "\r\n"),
+    "unclosed": f"```python\n{CODE}",
+    "backticks in a string": fence(TICKS),
+    "backticks in bare code": TICKS,
+    "last wins": fence(WRONG) + "No:\n" + fence(CODE) + fence("print(total(oops))\n"),
+    "after an open string": fence('def total(n):\n    """Oops\n') + fence(PROMPT + BODY),
+    "echo comes last": fence(CODE) + fence(PROMPT),
+    "future": fence("from __future__ import annotations\n" + CODE.replace("List", "Unknown")),
+    "demo": CODE + 'if __name__ == "__main__":\n    raise SystemExit\n',
+    "lambda": fence("total = lambda numbers: sum(numbers) + 1\n"),
+    "bare": CODE,
+    "leading space": " " + CODE,
+    "prose around": f"Sure! Here's how (I think:\n\n{CODE}\nThat's it.\nExample:\ntotal(oops)",
+    "indented under prose": "Like so:\n\n" + textwrap.indent(CODE, "    ") + "\nDone.",
+    "bare table": "ONE = [\n1,\nTrue\n]\ndef total(n):\n    return sum(n) + ONE[0]\nEnjoy!",
+    "body": BODY,
+    "body with tabs": BODY.replace("    ", "\t"),
+    "stripped body": BODY.strip(),
+    "fenced body": fence(BODY),
+    "dedented body": "The body:\n" + fence(textwrap.dedent(BODY)),
+    "string in a dedented body": fence('s = """a\nbc"""\nreturn len(s)\n'),
+    "body shares the name": fence("total = 4\nreturn total\n"),
+    "rambling": f"{BODY}\nprint(oops)\n\n{WRONG}\ndef other(x):\n    return (",
+    "helper after a body": "    return four()\n\ndef four():\n    return 4\n\nassert False\n",
+    "body closes a fence": BODY + "```\nThis adds them.",
+    "json": json.dumps({"code": CODE}),
+    "json body": json.dumps({"code": BODY}),
+    "json in prose": "Answer: " + json.dumps({"code": CODE}),
+    "fenced json": fence(json.dumps({"code": fence(CODE)}, indent=2) + "\n", "json"),
+    "json with raw newlines": '{"code": "\n' + CODE + '"}',
+    "a dict is not json": 'def total(n):\n    d = {"code": "return 0"}\n    return 4\n',
+}
+
+
+@pytest.mark.parametrize("reply", FORMS.values(), ids=FORMS)
+@pytest.mark.parametrize("prompt", [PROMPT, PROMPT.partition('\n    """')[0]], ids=["doc", "bare"])
+def test_each_form_gives_a_working_program(reply, prompt):
+    assert run(read(reply, prompt)) == 4
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "I would return the sum.",
+        "    We return the sum of the numbers.",
+        "return the sum of the numbers",
+        PROMPT,
+        fence(PROMPT),
+        fence(PROMPT + "    pass  # to do\n"),
+        '    """Just return it."""\n',
+        fence(CODE.replace("total", "other")),
+        fence(f'"""\n{CODE}"""\n'),
+        fence(">>> total([1, 2])\n4\n"),
+        '{"code": null}',
+        '{"code": "\\x"}',
+        fence(CODE + "#" * MAX_CODE_CHARS + "\n"),
+    ],
+    ids=lambda reply: reply[:30],
+)
+def test_a_reply_without_code_runs_nothing(reply):
+    submission = read(reply)
+    assert (submission.code, submission.sources) == (None, ())
+    assert submission.fault
+
+
+def test_only_what_is_needed_comes_from_other_blocks():
+    reply = (
+        fence("pip install nothing\n", "bash")
+        + fence("import math\nimport missing\nTABLE = {}\nTABLE['a'] = 1\nprint(oops)\n")
+        + fence("def broken(:\n    pass\n")
+        + fence("@cache\ndef extra():\n    return math.floor(TABLE['a'])\n")
+        + fence(
+            "from functools import cache\ndef total(numbers):\n"
+            "    result = sum(numbers)\n    return result + int(f'{extra()}')\n"
+        )
+        + fence("numbers = oops\nresult = oops\nsum = total(numbers)\n")
+        + fence(">>> extra = oops\n4\n", "")
+    )
+    assert run(read(reply)) == 4
+
+
+def test_broken_code_is_still_what_was_read():
+    broken = "def total(numbers)\n    return ("
+    assert read(fence(broken + "\n")).code == read(broken).code == broken
+
+
+def test_the_prompts_empty_function_is_never_run():
+    assert "def total" not in "".join(read(CODE).sources[:-1])
+
+
+@pytest.mark.parametrize(
+    ("stated", "meant"),
+    {0.8: 0.8, 1: 1, 0: 0, 85: 0.85, "1%": 0.01, "0.5": 0.5, 101: None, -1: None}.items()
+    | {("high", None), ("8/10", None), (float("inf"), None), (None, None)},
+)
+def test_confidence(stated, meant):
+    assert read(json.dumps({"code": CODE, "confidence": stated})).confidence == meant
+    assert read(f"{fence(CODE)}**Confidence:** {stated}").confidence == meant
+
+
+PIECES = ["```", "~~~", "\n", "\r", "    ", "\t", '"""', "'", '"', "\\", "#", "(", ")", ":", "@"]
+PIECES += ["def total(", "return ", "x = ", "import ", '{"code": "', "\0", "\ud800", CODE, BODY]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).map("".join))
+def test_any_reply_gives_code_or_a_fault(reply):
+    with warnings.catch_warnings(action="error"):
+        submission = read(reply)
+    assert (submission.code is None) == (not submission.sources) == bool(submission.fault)
+
+
+PROSE = st.text(st.characters(exclude_characters="`~"), max_size=40)
+
+
+@given(PROSE, PROSE, st.sampled_from(["```", "~~~~"]), st.sampled_from(["", "py", "Python3"]))
+def test_prose_around_a_fence_changes_nothing(before, after, mark, label):
+    assert read(f"{before}\n{fence(CODE, label, mark)}{after}").code == CODE.rstrip()
+
+
+def program(*sources):
+    """The top-level statements, with each function's last definition; None if one is broken."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = [node for source in sources for node in ast.parse(source).body]
+    except SyntaxError:
+        return None
+    return {getattr(node, "name", ast.dump(node)): ast.dump(node) for node in nodes}
+
+
+@pytest.fixture(scope="module")
+def problems(public_data):
+    with gzip.open(public_data / "humaneval/HumanEval.jsonl.gz") as rows:
+        return {row["task_id"]: row for row in map(json.loads, rows)}
+
+
+def test_reference_solutions_are_read_in_every_form(problems):
+    for problem in problems.values():
+        prompt, body = problem["prompt"], problem["canonical_solution"]
+        whole = prompt + body
+        for reply in (body, whole, fence(body), fence(whole), f"Here it is:\n{whole}\nAll done."):
+            submission = read_submission(reply, prompt, problem["entry_point"])
+            assert program(*submission.sources) == program(whole), reply
+        assert read_submission(prompt, prompt, problem["entry_point"]).code is None, prompt
+
+
+def test_published_samples_are_the_programs_that_were_graded(problems, public_data):
+    paths = (public_data / "humaneval/samples").glob("*.jsonl")
+    samples = [json.loads(line) for path in paths for line in path.read_text().splitlines()]
+    assert len(samples) == 656
+    for sample in samples:
+        problem, reply = problems[sample["task_id"]], sample["completion"]
+        submission = read_submission(reply, problem["prompt"], problem["entry_point"])
+        if submission.code is None:
+            assert not sample["passed"], reply
+        else:
+            assert program(*submission.sources) == program(problem["prompt"] + reply), reply
