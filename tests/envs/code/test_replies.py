@@ -99,6 +99,7 @@ def test_each_form_gives_a_working_program(reply, prompt):
         "return the sum of the numbers",
         PROMPT,
         fence(PROMPT),
+        PROMPT + "    import math\n",
         fence(PROMPT + "    pass  # to do\n"),
         '    """Just return it."""\n',
         fence(CODE.replace("total", "other")),

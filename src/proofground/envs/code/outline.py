@@ -136,7 +136,7 @@ def statements(code: str) -> list[Statement]:
 def is_prose(line: str) -> bool:
     """Whether a line is plainly not Python. Damaged code is not prose."""
     line = line.strip()
-    if _DEFINITION.match(line):
+    if _DEFINITION.match(line.removeprefix("\\n")):
         return False
     if _MARKUP.match(line):
         return True

@@ -19,8 +19,7 @@ _CONFIDENCE_LINE = re.compile(rf"\n[ *_#>-]*+confidence[ *_]*+[:=][ *_]*+{_NUMBE
 _FUTURE = re.compile(r"^from __future__ import [\w, ]++\n", re.M)
 _RETURN = re.compile(r"\b(?:return|yield)\b")
 _TOP_RETURN = re.compile(r"^return\b", re.M)
-_NOTHING = r'(?:[\s;]|[ru]?"++|pass\b|\.\.\.)'
-_EMPTY_BODY = re.compile(rf"{_NOTHING}*+")
+_EMPTY_BODY = re.compile(r'(?:[\s;]|[ru]?"++|pass\b|\.\.\.|(?:import|from) [^\n;]++)*+')
 _HEADER_END = re.compile(r"\)\s*+(?:->[^:]{0,500}+)?:")
 _TOP_LEVEL = re.compile(r"\n\S")
 
