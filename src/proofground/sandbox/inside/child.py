@@ -1,0 +1,62 @@
+"""Loads one submission and calls it. The code can subvert all of this, and gains nothing by it."""
+
+import marshal
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from types import ModuleType
+
+from .plain import NotPlainError, decode, encode
+
+LOADED, FAULT = b"+", b"!"
+"""The first line of the results, and the start of a line that holds no value."""
+
+_PRINTED = 1
+_MODULE = "solution"
+
+
+def play(
+    request: bytes, results: int, total_seconds: float, call_seconds: float, room: int
+) -> None:
+    """Write a line to the descriptor `results` for the loading, and one for each call."""
+    sources, name, calls = marshal.loads(request)  # ours; nothing comes back this way
+    write, rewind, clock = os.write, os.lseek, time.process_time
+    set_timer = getattr(signal, "setitimer", None)
+
+    def start_turn() -> None:
+        # SIGPROF is left to kill us, since a handler can be caught and does not stop C code.
+        if set_timer:
+            set_timer(signal.ITIMER_PROF, max(min(call_seconds, total_seconds - clock()), 1e-3))
+        rewind(_PRINTED, 0, 0)
+
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)
+    try:
+        start_turn()
+        for source in sources:
+            exec(compile(source, "<solution>", "exec", dont_inherit=True), vars(module))
+        function = vars(module)[name]
+    except BaseException as error:
+        write(results, _fault(error) + b"\n")
+        return
+    write(results, LOADED + b"\n")
+
+    for call in calls:
+        try:
+            start_turn()
+            args, *kwargs = decode(call)
+            line = encode(function(*args, **(kwargs[0] if kwargs else {})))
+            if len(line) > room:
+                line = FAULT + b"returned too much"
+        except BaseException as error:
+            line = _fault(error)
+        room -= write(results, line + b"\n")
+
+
+def _fault(error: BaseException) -> bytes:
+    words = f"raised {type(error).__name__}"
+    with suppress(Exception):
+        if type(error) is NotPlainError:
+            words = f"returned {error}"
+    return FAULT + ascii(words[:80])[1:-1].encode()

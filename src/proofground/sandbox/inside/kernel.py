@@ -1,0 +1,39 @@
+"""The few Linux calls that Python does not wrap."""
+
+import ctypes
+import os
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.syscall.restype = ctypes.c_long
+_libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
+
+PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
+_CAPABILITY_VERSION_3 = 0x20080522
+# Root keeps this one, as Python itself may lie in another user's folder. Landlock still applies.
+_CAP_DAC_READ_SEARCH = 1 << 2
+
+
+def syscall(number: int, *arguments: int | bytes | None) -> int:
+    words = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
+    return _checked(_libc.syscall(ctypes.c_long(number), *words))
+
+
+def prctl(option: int, first: int, second: int = 0) -> None:
+    _checked(_libc.prctl(option, first, second, 0, 0))
+
+
+def drop_privileges() -> None:
+    """For this process and all that it forks."""
+    header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)
+    held = (ctypes.c_uint32 * 6)()
+    _checked(_libc.capget(header, held))
+    kept = held[0] & _CAP_DAC_READ_SEARCH
+    _checked(_libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)))
+    prctl(PR_SET_NO_NEW_PRIVS, 1)
+    prctl(PR_SET_DUMPABLE, 0)
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result

@@ -1,0 +1,19 @@
+"""The messages between the fork server and the process that started it."""
+
+import struct
+from enum import IntEnum
+
+READY, STOP = b"ready", b"stop"
+FAILED = b"failed: "
+"""The start of a message from a server, or a child not yet confined, that cannot go on."""
+
+LIMITS = struct.Struct("ddQQ")  # total seconds, seconds for a call, memory, output
+REPORT = struct.Struct("Qd")  # an Ending, and the seconds used
+
+
+class Ending(IntEnum):
+    EXITED = 1
+    CRASHED = 2
+    OUT_OF_TIME = 3
+    STOPPED = 4
+    INTERFERED_WITH = 5

@@ -1,0 +1,41 @@
+"""The one folder that a child may write to."""
+
+import os
+import stat
+
+_MOST_ENTRIES = 1_000
+
+
+def is_overfull(folder: str, limit: int) -> bool:
+    """A tree that cannot be measured counts as too large."""
+    folders, entries, size = [folder], 0, 0
+    while folders:
+        try:
+            with os.scandir(folders.pop()) as found:
+                for entry in found:
+                    entries += 1
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    else:
+                        size += entry.stat(follow_symlinks=False).st_size
+                    if entries > _MOST_ENTRIES or size > limit:
+                        return True
+        except FileNotFoundError:  # the child is still at work
+            continue
+        except OSError:
+            return True
+    return False
+
+
+def empty(folder: str) -> None:
+    """Each level is moved to the top in turn, since a tree may be too deep for `rmtree`."""
+    while names := os.listdir(folder):
+        for path in (f"{folder}/{name}" for name in names):
+            if not stat.S_ISDIR(os.lstat(path).st_mode):
+                os.unlink(path)
+                continue
+            os.chmod(path, 0o700)
+            for inner in (f"{path}/{name}" for name in os.listdir(path)):
+                os.chmod(inner, 0o700)
+                os.rename(inner, f"{folder}/{os.urandom(8).hex()}")
+            os.rmdir(path)
