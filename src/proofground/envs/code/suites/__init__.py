@@ -1,0 +1,1 @@
+"""How tests are drawn from a task, and how results are judged."""

@@ -1,0 +1,154 @@
+"""A suite of tests, and the verdicts on a submission, which is given inputs only."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+
+from proofground.envs.code.suites.inside.showing import (
+    MAX_SHOWN,
+    MAX_VISIBLE,
+    SHORT_SHOWN,
+    equality_line,
+)
+from proofground.sandbox.inside.plain import NotPlainError, decode, encode, encode_call
+from proofground.sandbox.results import Limits, Outcome
+
+if TYPE_CHECKING:
+    from proofground.sandbox.runner import Sandbox
+
+Accepts = Callable[[Any, Any], bool]
+"""Whether a decoded result will do, given the expected one."""
+
+
+class BrokenTaskError(Exception):
+    """Why a task can have no suite."""
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    fault: str | None = None
+    """Why there was no result to look at. A result that is just wrong has no fault."""
+
+
+class Test(NamedTuple):
+    """One executed assertion about the results of these of the suite's `calls`."""
+
+    calls: tuple[int, ...]
+    accepts: Accepts | None = None
+    """For one call's result. Without it, the suite's judge decides."""
+    step: int = 0
+    """Its place among all the assertions that the task's `check` executes."""
+
+
+class Judge(Protocol):
+    def __call__(
+        self, sandbox: "Sandbox", tests: Sequence[Test], given: Mapping[int, bytes], limits: Limits
+    ) -> list[Verdict]: ...
+
+
+_PASSED, _WRONG = Verdict(True), Verdict(False)
+
+
+@dataclass(frozen=True, slots=True)
+class Suite:
+    """The first `visible` tests are the visible ones, and `shown` has a line for each."""
+
+    tests: Sequence[Test]
+    shown: Sequence[str]
+    calls: Sequence[bytes]
+    expected: Sequence[bytes]
+    """The reference's result for each call, with which every test passes."""
+    reference_seconds: float = 0.0
+    judge: Judge | None = None
+
+    @classmethod
+    def from_pairs(cls, entry_point: str, pairs: Iterable[tuple[Sequence[object], object]]) -> Self:
+        """Tests of equality, from arguments and the result expected of them."""
+        encoded = [(encode_call(args), encode(result)) for args, result in pairs]
+        calls, expected = [call for call, _ in encoded], [result for _, result in encoded]
+        tests = [Test((index,), equal) for index in range(len(calls))]
+        lines = (equality_line(entry_point, call, result) for call, result in encoded)
+        return cls(*visible_first(tests, lines), calls, expected)
+
+    @property
+    def visible(self) -> int:
+        return len(self.shown)
+
+    @property
+    def result_bytes(self) -> int:
+        return sum(map(len, self.expected))
+
+    def run(
+        self,
+        sandbox: "Sandbox",
+        sources: Sequence[str],
+        entry_point: str,
+        limits: Limits,
+        *,
+        visible_only: bool,
+    ) -> list[Verdict]:
+        """A verdict for each test that is run, in the order of `tests`."""
+        tests = self.tests[: self.visible] if visible_only else self.tests
+        if not tests:
+            return []
+        wanted = list(dict.fromkeys(call for test in tests for call in test.calls))
+        results = sandbox.run(sources, entry_point, [self.calls[call] for call in wanted], limits)
+        outcomes = dict(zip(wanted, results.outcomes, strict=True))
+        verdicts = [self._verdict(test, outcomes) for test in tests]
+        undecided = [test for test, verdict in zip(tests, verdicts, strict=True) if not verdict]
+        judged = iter(self._judged(sandbox, undecided, outcomes, limits))
+        return [verdict or next(judged) for verdict in verdicts]
+
+    def _verdict(self, test: Test, outcomes: Mapping[int, Outcome]) -> Verdict | None:
+        """None if only the judge can tell."""
+        same = True
+        for call in test.calls:
+            data, fault = outcomes[call]
+            if data is None:
+                return Verdict(False, fault)
+            same = same and data == self.expected[call]
+        if same:
+            return _PASSED
+        if test.accepts is None or data is None:
+            return None
+        return _compared(test.accepts, data, self.expected[call])
+
+    def _judged(
+        self, sandbox: "Sandbox", tests: list[Test], outcomes: Mapping[int, Outcome], limits: Limits
+    ) -> list[Verdict]:
+        if not (tests and self.judge):
+            return []
+        given = {call: outcomes[call].data or b"" for test in tests for call in test.calls}
+        return self.judge(sandbox, tests, given, limits)
+
+
+def equal(result: Any, expected: Any) -> bool:
+    return bool(result == expected)
+
+
+def _compared(accepts: Accepts, data: bytes, expected: bytes) -> Verdict:
+    # Decoding can take quadratic time: think of a set whose hashes all collide.
+    if len(data) > 8 * len(expected) + 2**16:
+        return _WRONG
+    try:
+        return _PASSED if accepts(decode(data), decode(expected)) else _WRONG
+    except (NotPlainError, RecursionError):
+        return Verdict(False, "returned something other than plain data")
+
+
+def visible_first(
+    tests: Sequence[Test], lines: Iterable[str | None]
+) -> tuple[list[Test], list[str]]:
+    """The tests in their final order, and the visible ones' lines: the first that are short."""
+    count = min(MAX_VISIBLE, len(tests) // 2)
+    short: dict[str, int] = {}
+    long: dict[str, int] = {}
+    for index, line in enumerate(lines):
+        if line and len(line) <= MAX_SHOWN:
+            (short if len(line) <= SHORT_SHOWN else long).setdefault(line, index)
+        if len(short) >= count:
+            break
+    shown = [*short, *sorted(long, key=len)][:count]
+    chosen = [(short | long)[line] for line in shown]
+    hidden = [test for index, test in enumerate(tests) if index not in chosen]
+    return [*(tests[index] for index in chosen), *hidden], shown

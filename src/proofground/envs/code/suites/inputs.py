@@ -1,0 +1,154 @@
+"""Suites in the manner of HumanEval+: stored inputs, whose results the reference gives."""
+
+import hashlib
+import json
+import math
+import sys
+import tempfile
+import warnings
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from proofground.core.errors import ProofgroundWarning, quote
+from proofground.data.public import cache_folder
+from proofground.envs.code.suites.grading import BrokenTaskError, Suite, Test, visible_first
+from proofground.envs.code.suites.inside.showing import MAX_SHOWN, call_text, equality_line
+from proofground.sandbox.inside.plain import decode, encode_call
+from proofground.sandbox.results import Limits
+
+if TYPE_CHECKING:
+    from proofground.sandbox.runner import Sandbox
+
+_CACHE_VERSION = 1
+_LIMITS = Limits(total_seconds=120, call_seconds=60, memory_bytes=4 * 2**30, output_bytes=2**30)
+# EvalPlus's tolerances.
+_FLOAT_ATOL = 1e-6
+_RTOL = 1e-7
+
+
+class _Reference(msgspec.Struct):
+    results: list[bytes]
+    seconds: float
+
+
+def suite_from_inputs(sandbox: "Sandbox", info: Mapping[str, Any]) -> Suite:
+    name, atol, inputs = info["entry_point"], info["atol"], json.loads(info["inputs"])
+    calls = [encode_call(args) for args in inputs]
+    reference = _reference(sandbox, info, calls)
+    expected = reference.results
+    # HumanEval/32 asks for any root of a polynomial, so the reference's is one of several.
+    if name == "find_zero" and "def poly(" in info["prompt"]:
+        accepts = [partial(_is_root, args[0], atol) for args in inputs]
+        lines = (_root_line(call, atol) for call in calls)
+        doubtful = list(range(len(calls)))
+    else:
+        accepts = [partial(_matches, atol)] * len(calls)
+        lines = (_line(name, *pair, atol) for pair in zip(calls, expected, strict=True))
+        doubtful = [index for index, result in enumerate(expected) if result == b"NaN"]
+    for index in doubtful:
+        if not accepts[index](decode(expected[index]), decode(expected[index])):
+            raise BrokenTaskError(f"its reference fails its own test on input {index + 1}")
+    tests = [Test((index,), accept) for index, accept in enumerate(accepts)]
+    return Suite(*visible_first(tests, lines), calls, expected, reference.seconds)
+
+
+def _matches(atol: float, result: Any, expected: Any) -> bool:
+    if result == expected:
+        return True
+    atol = _tolerance(atol, expected)
+    return bool(atol) and type(result) is type(expected) and _close(result, expected, atol)
+
+
+def _tolerance(atol: float, expected: object) -> float:
+    parts = expected if isinstance(expected, (list, tuple)) else [expected]
+    return atol or (_FLOAT_ATOL if all(isinstance(part, float) for part in parts) else 0)
+
+
+def _close(result: Any, expected: Any, atol: float) -> bool:
+    if isinstance(expected, (list, tuple)):
+        return (
+            isinstance(result, (list, tuple))
+            and len(result) == len(expected)
+            and all(
+                _close(ours, theirs, atol) for ours, theirs in zip(result, expected, strict=True)
+            )
+        )
+    try:
+        bound = atol + _RTOL * abs(expected)
+        return bool(result == expected or abs(result - expected) <= bound < math.inf)
+    except (TypeError, OverflowError):
+        return False
+
+
+def _is_root(coefficients: Sequence[float], atol: float, result: Any, _expected: object) -> bool:
+    try:
+        terms = [factor * math.pow(result, power) for power, factor in enumerate(coefficients)]
+        return abs(sum(terms)) <= atol
+    except (TypeError, OverflowError):
+        return False
+
+
+def _root_line(call: bytes, atol: float) -> str | None:
+    text = call_text("find_zero", call)
+    return text and f"assert abs(poly({decode(call)[0][0]!r}, {text})) <= {atol!r}"
+
+
+def _line(name: str, call: bytes, result: bytes, atol: float) -> str | None:
+    if len(result) > MAX_SHOWN or not (text := call_text(name, call)):
+        return None
+    if isinstance(value := decode(result), float) and math.isfinite(value):
+        return f"assert abs({text} - {value!r}) <= {_tolerance(atol, value)!r}"
+    return equality_line(name, call, result)
+
+
+def _reference(sandbox: "Sandbox", info: Mapping[str, Any], calls: list[bytes]) -> _Reference:
+    # Results can depend on Python's version: 3.12 sums floats more exactly.
+    content = [sys.version_info[:2], info["solution"], info["entry_point"], info["inputs"]]
+    digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()
+    file = cache_folder() / f"expected-v{_CACHE_VERSION}" / digest
+    if stored := _read(file):
+        return stored
+    outcomes, seconds = sandbox.run([info["solution"]], info["entry_point"], calls, _LIMITS)
+    for number, (data, fault) in enumerate(outcomes, 1):
+        if data is None:
+            raise BrokenTaskError(f"its reference fails on input {number}: {quote(fault, 200)}")
+    reference = _Reference([data for data, _ in outcomes if data is not None], seconds)
+    _write(file, reference)
+    return reference
+
+
+def _checksum(body: bytes | memoryview) -> bytes:
+    return zlib.crc32(body).to_bytes(4)
+
+
+def _read(file: Path) -> _Reference | None:
+    try:
+        stored = memoryview(file.read_bytes())
+        if stored[:4] == _checksum(stored[4:]):
+            return msgspec.msgpack.decode(stored[4:], type=_Reference)
+    except (OSError, msgspec.DecodeError):
+        pass
+    return None
+
+
+def _write(file: Path, reference: _Reference) -> None:
+    body = msgspec.msgpack.encode(reference)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".writing-", dir=file.parent) as scratch:
+            draft = Path(scratch, file.name)
+            with draft.open("wb") as stream:
+                stream.writelines([_checksum(body), body])
+            draft.replace(file)
+    except OSError as error:
+        warnings.warn(
+            f"cannot keep expected results in {file.parent} ({error.strerror}), so each run "
+            "computes them again; set PROOFGROUND_CACHE to a folder that can be written",
+            ProofgroundWarning,
+            stacklevel=2,
+        )
