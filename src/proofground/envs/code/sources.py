@@ -81,7 +81,9 @@ def _filled(row: Row, column: str) -> str:
 
 
 def _inputs(row: Row, column: str) -> list[list[object]]:
-    inputs = row[column] if column in row else []
+    if column not in row:
+        return []
+    inputs = row[column]
     if isinstance(inputs, str):
         try:
             inputs = json.loads(inputs)

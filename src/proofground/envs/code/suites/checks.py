@@ -1,7 +1,7 @@
 """Suites in the manner of HumanEval: a function `check(candidate)`, which only runs confined."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
@@ -71,7 +71,7 @@ class _Replay:
         if control.data is None or decode(control.data) != (set(), True):
             raise ServiceError(
                 f"a task's tests fail on its reference's results ({quote(control.fault)}); "
-                "raise the time limit, or make the tests repeatable"
+                "make the tests repeatable"
             )
         outcomes = dict(zip(groups, apart, strict=True))
         return [_verdict(test, outcomes[test.calls]) for test in tests]
@@ -85,7 +85,9 @@ class _Replay:
     ) -> list[Outcome]:
         setup = f"replay = Replay(*decode({self.recording!r})).run"
         calls = [encode_call([{call: given[call] for call in group}]) for group in groups]
-        return sandbox.run([*_harness(), setup], "replay", calls, limits).outcomes
+        # Tight limits are meant for the submission, and must not starve its judge.
+        roomy = Limits(*map(max, astuple(limits), astuple(Limits())))
+        return sandbox.run([*_harness(), setup], "replay", calls, roomy).outcomes
 
 
 def _verdict(test: Test, outcome: Outcome) -> Verdict:
