@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -28,6 +29,9 @@ _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
 }
 _NEEDED_TO_START = ("LD_LIBRARY_PATH", "SYSTEMROOT")
+_ENDINGS = {0: Ending.EXITED}
+if sys.platform != "win32":
+    _ENDINGS[-signal.SIGPROF] = Ending.OUT_OF_TIME
 
 
 class BrokenLaneError(Exception):
@@ -42,8 +46,8 @@ class Attempt(NamedTuple):
 
 class ForkLane:
     def __init__(self, policy: Mapping[str, Any]) -> None:
-        self._folder = tempfile.mkdtemp(prefix="proofground-sandbox-")
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._folder = tempfile.mkdtemp(prefix="proofground-sandbox-")
         self._server: subprocess.Popen[bytes] | None = None
         try:
             with theirs:
@@ -52,7 +56,8 @@ class ForkLane:
                 )
             assert self._server.stdin
             with self._server.stdin as orders:
-                orders.write(json.dumps(policy).encode())
+                # A line, since a fork of our process could keep the pipe from ever ending.
+                orders.write(json.dumps(policy).encode() + b"\n")
             self._control.settimeout(_START_SECONDS)
             if self._receive() != READY:
                 raise BrokenLaneError("the fork server did not start")
@@ -98,6 +103,8 @@ class ForkLane:
     def disown(self) -> None:
         """In a fork of our process: the server is still the parent's."""
         self._control.close()
+        if self._server:
+            self._server.poll()  # learns that it is no child of ours, and so does not warn
 
     def _await_report(self, limits: Limits) -> bytes:
         while True:
@@ -136,7 +143,7 @@ class UnconfinedLane:
             with _start("unconfined", folder, json.dumps(orders)) as child:
                 try:
                     child.communicate(request, timeout=limits.total_seconds + 1)
-                    ending = Ending.CRASHED if child.returncode else Ending.EXITED
+                    ending = _ENDINGS.get(child.returncode, Ending.CRASHED)
                 except subprocess.TimeoutExpired:
                     ending = Ending.OUT_OF_TIME
                 finally:

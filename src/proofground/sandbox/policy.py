@@ -23,7 +23,11 @@ _WITHOUT_FILES = (
     "keyword logging numbers pathlib pprint queue secrets shlex statistics struct textwrap time "
     "traceback types unicodedata unittest urllib.parse uuid warnings weakref zlib __future__ "
     "encodings.ascii encodings.latin_1 encodings.utf_16 encodings.utf_32 encodings.unicode_escape "
-    "encodings.rot_13"
+    "encodings.rot_13 encodings.utf_16_le encodings.utf_16_be encodings.utf_32_le "
+    "encodings.utf_32_be encodings.utf_8_sig encodings.cp1252 encodings.raw_unicode_escape "
+    "encodings.hex_codec encodings.base64_codec colorsys pickle timeit "
+    # Imported on first use: by arithmetic on huge integers, and by NumPy if it is allowed.
+    "_pylong numpy.char numpy.fft numpy.ma numpy.polynomial numpy.random numpy.rec"
 )
 # What the standard library's extension modules link to.
 _LIBRARY = re.compile(

@@ -12,7 +12,7 @@ class Limits:
     call_seconds: float = 2.0
     memory_bytes: int = 512 * 2**20
     output_bytes: int = 16 * 2**20
-    """For all results together, for what one call prints, and for the scratch folder."""
+    """For all results together, and for the scratch folder. One call may print twice this."""
 
 
 class Outcome(NamedTuple):

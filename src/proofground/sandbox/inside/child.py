@@ -1,6 +1,5 @@
 """Loads one submission and calls it. The code can subvert all of this, and gains nothing by it."""
 
-import marshal
 import os
 import signal
 import sys
@@ -13,15 +12,18 @@ from .plain import NotPlainError, decode, encode
 LOADED, FAULT = b"+", b"!"
 """The first line of the results, and the start of a line that holds no value."""
 
+Request = tuple[list[str], str, list[bytes]]
+"""The sources, the function's name and the calls. It comes by marshal; nothing goes back so."""
+
 _PRINTED = 1
 _MODULE = "solution"
 
 
 def play(
-    request: bytes, results: int, total_seconds: float, call_seconds: float, room: int
+    request: Request, results: int, total_seconds: float, call_seconds: float, room: int
 ) -> None:
     """Write a line to the descriptor `results` for the loading, and one for each call."""
-    sources, name, calls = marshal.loads(request)  # ours; nothing comes back this way
+    sources, name, calls = request
     write, rewind, clock = os.write, os.lseek, time.process_time
     set_timer = getattr(signal, "setitimer", None)
 

@@ -6,13 +6,15 @@ subclass travels as its base's value, and leaves its methods behind.
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-_SCALARS = frozenset({str, float, bool, type(None)})
+_SCALARS = frozenset({float, bool, type(None)})
 # Larger integers go as hex, which Python converts in linear time and without a limit.
 _LARGE = 10**18
 _MAX_RATIO_BITS = 20_000  # reducing a fraction takes quadratic time
+_MAX_KEYS_PER_HASH = 1_000  # and so does filling a set with keys that collide
 
 
 class NotPlainError(ValueError):
@@ -40,20 +42,32 @@ def decode(data: bytes) -> Any:
 
 def _tagged(value: Any) -> object:
     kind = type(value)
-    if kind in _SCALARS:
+    if kind in _SCALARS or (kind is str and value.isascii()):
         return value
     if kind is int:
         return value if -_LARGE < value < _LARGE else {"int": hex(value)}
+    if kind is str:
+        return _text(value)
     if kind is list:
         return _each(value)
     for base, convert in _BY_BASE:
         if issubclass(kind, base):
             return convert(value)
     if kind.__module__ in ("fractions", "decimal") and kind.__name__ in ("Fraction", "Decimal"):
+        if kind.__name__ == "Decimal" and not value.is_finite():
+            return float(value)
         return {"ratio": [hex(part) for part in value.as_integer_ratio()]}
     if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.generic):
         return _tagged(value.item())
     raise NotPlainError(f"a {kind.__name__}")
+
+
+def _text(value: str) -> object:
+    try:
+        value.encode()
+    except UnicodeEncodeError:  # JSON would join two lone surrogates into another character
+        return {"str": value.encode(errors="surrogatepass").hex()}
+    return value
 
 
 def _each(values: Iterable[object]) -> list[object]:
@@ -70,11 +84,13 @@ _BY_BASE: list[tuple[type, Callable[[Any], object]]] = [
     (list, lambda value: _each(list.__iter__(value))),
     (int, lambda value: _tagged(int.__int__(value))),
     (float, float.__float__),
-    (str, str.__str__),
+    (str, lambda value: _text(str.__str__(value))),
     (bytes, lambda value: {"bytes": bytes.hex(value)}),
     (bytearray, lambda value: {"bytes": bytearray.hex(value)}),
     (complex, lambda value: {"complex": [float(value.real), float(value.imag)]}),
-    (type({}.keys()), lambda value: {"set": _each(value)}),  # it equals the set of its items
+    # A view of a dict's keys or items equals the set of them.
+    (type({}.keys()), lambda value: {"set": _each(value)}),
+    (type({}.items()), lambda value: {"set": _each(value)}),
 ]
 
 
@@ -87,12 +103,22 @@ def _ratio(parts: list[str]) -> object:
     return Fraction(numerator, denominator)
 
 
+def _spread(items: Any, key: Callable[[Any], object] = lambda item: item) -> Any:
+    """`items`, unless the average one shares its hash with too many others."""
+    if len(items) > _MAX_KEYS_PER_HASH:
+        counts = Counter(map(hash, map(key, items))).values()
+        if sum(count * count for count in counts) > _MAX_KEYS_PER_HASH * len(items):
+            raise ValueError("too many collisions")
+    return items
+
+
 _BY_TAG: dict[str, Callable[[Any], object]] = {
     "int": lambda digits: int(digits, 16),
     "tuple": tuple,
-    "dict": dict,
-    "set": set,
-    "frozenset": frozenset,
+    "str": lambda digits: bytes.fromhex(digits).decode(errors="surrogatepass"),
+    "dict": lambda pairs: dict(_spread(pairs, key=lambda pair: pair[0])),
+    "set": lambda items: set(_spread(items)),
+    "frozenset": lambda items: frozenset(_spread(items)),
     "bytes": bytes.fromhex,
     "complex": lambda parts: complex(*parts),
     "ratio": _ratio,

@@ -24,7 +24,7 @@ _ALWAYS = {
     "rt_sigaction": (13, 134), "rt_sigprocmask": (14, 135), "rt_sigreturn": (15, 139),
     "sigaltstack": (131, 132), "restart_syscall": (219, 128),
     "setitimer": (38, 103), "getitimer": (36, 102), "alarm": (37, None),
-    "nanosleep": (35, 101), "clock_nanosleep": (230, 115), "sched_yield": (24, 124),
+    "nanosleep": (35, 101), "clock_nanosleep": (230, 115),
     "clock_gettime": (228, 113), "clock_getres": (229, 114), "gettimeofday": (96, 169),
     "time": (201, None), "times": (100, 153), "getrusage": (98, 165),
     "getpid": (39, 172), "gettid": (186, 178), "getuid": (102, 174), "geteuid": (107, 175),

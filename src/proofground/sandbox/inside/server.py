@@ -5,6 +5,7 @@ So no child inherits a trace of another submission, or of a test.
 
 import gc
 import json
+import marshal
 import math
 import os
 import random
@@ -14,6 +15,7 @@ import socket
 import sys
 from contextlib import suppress
 from importlib import import_module
+from importlib.machinery import PathFinder
 from typing import Any, NoReturn
 
 from . import child, kernel, landlock, scratch, seccomp
@@ -23,11 +25,16 @@ _TICK_SECONDS = 0.05
 # A child that is ready to run but gets no CPU for this many times its limit is our fault.
 _PATIENCE = 100
 _MOST_OPEN_FILES = 24
+# A child cannot cause these, even in itself: an operator did, or a kernel short of memory.
+_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 
 
 class Server:
     def __init__(self, control: socket.socket, policy: dict[str, Any]) -> None:
-        self._control = control
+        self._control, self._pid = control, os.getpid()
+        # A child could reopen the pipe that brought the policy, and leave a note for the next.
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
         sys.path += policy["import_from"]
         for name in policy["preload"]:
             import_module(name)
@@ -35,6 +42,8 @@ class Server:
             with suppress(ImportError):
                 import_module(name)
         self._ruleset = landlock.Ruleset(*policy["files"]) if policy["files"] else None
+        if not self._ruleset:  # so that code can catch a failed import as an ImportError
+            sys.meta_path.remove(PathFinder)
         self._filter = seccomp.Filter(files=self._ruleset is not None)
         with open("/proc/self/statm") as sizes:
             self._own_bytes = int(sizes.read().split()[0]) * resource.getpagesize()
@@ -42,7 +51,7 @@ class Server:
         _lower(resource.RLIMIT_CORE, 0)
         _lower(resource.RLIMIT_NOFILE, _MOST_OPEN_FILES)
         # What our starter ignored or blocked is inherited, and would disarm the limits.
-        for number in (signal.SIGPROF, signal.SIGXCPU, signal.SIGCHLD):
+        for number in (signal.SIGPROF, signal.SIGXCPU, signal.SIGCHLD, signal.SIGINT):
             signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, [signal.SIGCHLD])
         gc.freeze()  # or a child's collector would copy every page that it inherits
@@ -67,9 +76,10 @@ class Server:
     def _be_child(self, request: int, results: int, *limits: Any) -> NoReturn:
         total_seconds, call_seconds, memory, output = limits
         try:
-            payload = os.pread(request, os.fstat(request).st_size, 0)
+            size = os.fstat(request).st_size
+            payload = marshal.loads(os.pread(request, size, 0))
             os.close(request)
-            self._confine(total_seconds, memory + len(payload), output)
+            self._confine(total_seconds, memory + size, output)
         except BaseException as error:
             self._control.send(FAILED + repr(error).encode())
             os._exit(1)
@@ -82,6 +92,8 @@ class Server:
 
     def _confine(self, seconds: float, memory: int, output: int) -> None:
         kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
+        if os.getppid() != self._pid:
+            raise ProcessLookupError("the fork server died")
         printed = os.memfd_create("printed")
         os.dup2(printed, 1)
         os.dup2(printed, 2)
@@ -96,19 +108,20 @@ class Server:
         self._filter.enforce()
 
     def _watch(self, pid: int, results: int, total: float, call: float) -> tuple[int, float]:
-        """Wait for the child, and end it if it sleeps too long or our starter says so."""
+        """Wait for the child, and end it if it takes too long or our starter says so."""
         ending, ticks, asleep, asleep_before_call, written = None, 0, 0.0, 0.0, 0
         while True:
             signal.sigtimedwait([signal.SIGCHLD], _TICK_SECONDS)
             ended, status, usage = os.wait4(pid, os.WNOHANG)
             if ended:
-                seconds = usage.ru_utime + usage.ru_stime
-                return ending or _ending(status, seconds, total), seconds + asleep
+                seconds = usage.ru_utime + usage.ru_stime + asleep
+                return ending or _ending(status, seconds, total), seconds
             ticks += 1
             if written != (written := os.fstat(results).st_size):
                 asleep_before_call = asleep
-            asleep += _TICK_SECONDS * _is_asleep(pid)
-            if asleep - asleep_before_call > call or asleep > total:
+            is_asleep, busy = _activity(pid)
+            asleep += _TICK_SECONDS * is_asleep
+            if asleep - asleep_before_call > call or asleep + busy > total:
                 ending = Ending.OUT_OF_TIME
             elif self._is_called():
                 ending = Ending.STOPPED
@@ -134,13 +147,14 @@ def _ending(status: int, seconds: float, total: float) -> Ending:
     number = os.WTERMSIG(status)
     if number == signal.SIGPROF or seconds >= total:
         return Ending.OUT_OF_TIME
-    # A child cannot send these, even to itself: an operator did, or a kernel short of memory.
-    return Ending.INTERFERED_WITH if number in (signal.SIGKILL, signal.SIGTERM) else Ending.CRASHED
+    return Ending.INTERFERED_WITH if number in _FROM_OUTSIDE else Ending.CRASHED
 
 
-def _is_asleep(pid: int) -> bool:
+def _activity(pid: int) -> tuple[bool, float]:
+    """Whether the process is asleep, and its CPU seconds. See proc_pid_stat(5)."""
     with open(f"/proc/{pid}/stat", "rb") as status:
-        return status.read().rpartition(b")")[2].split()[0] == b"S"
+        fields = status.read().rpartition(b")")[2].split()
+    return fields[0] == b"S", (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _lower(limit: int, value: int) -> None:
@@ -150,7 +164,7 @@ def _lower(limit: int, value: int) -> None:
 def main() -> None:
     control, folder = socket.socket(fileno=int(sys.argv[1])), os.getcwd()
     try:
-        Server(control, json.load(sys.stdin)).serve()
+        Server(control, json.loads(sys.stdin.readline())).serve()
     except Exception as error:
         with suppress(OSError):
             control.send(FAILED + repr(error).encode())

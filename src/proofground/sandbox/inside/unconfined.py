@@ -1,6 +1,7 @@
 """One child that is a whole interpreter, where nothing can confine it."""
 
 import json
+import marshal
 import os
 import random
 import sys
@@ -13,7 +14,7 @@ _WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
 def main() -> None:
     total_seconds, call_seconds, output, import_from = json.loads(sys.argv[1])
     sys.path += import_from
-    request = sys.stdin.buffer.read()
+    request = marshal.loads(sys.stdin.buffer.read())
     results, printed = (os.open(name, _WRITING) for name in (".results", ".printed"))
     os.dup2(printed, 1)
     if sys.platform != "win32":

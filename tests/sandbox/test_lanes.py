@@ -1,0 +1,166 @@
+"""The sandbox's own processes: their failures are never outcomes, and they leave nothing."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from proofground.core.errors import ServiceError
+from proofground.sandbox.pool import close_pools, cores
+
+
+def until(condition):
+    deadline = time.monotonic() + 20
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return found
+
+
+def status(pid):
+    """The state and the parent's id. A process that is gone counts as a zombie."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        state, parent = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[:2]
+        return state, int(parent)
+    return "Z", 0
+
+
+def children(parent):
+    states = {int(path.name): status(path.name) for path in Path("/proc").glob("[0-9]*")}
+    return [pid for pid, (state, its) in states.items() if its == parent and state != "Z"]
+
+
+@pytest.fixture
+def server(box):
+    """The id of the one fork server that `box` has."""
+    close_pools()
+    before = children(os.getpid())
+    box.do("pass")
+    [pid] = set(children(os.getpid())) - set(before)
+    return pid
+
+
+def test_an_idle_server_that_died_is_replaced(box, server):
+    os.kill(server, signal.SIGKILL)
+    assert box.do("return 1") == 1
+
+
+@pytest.mark.parametrize(
+    ("whom", "how"), [("server", "SIGKILL"), ("child", "SIGKILL"), ("child", "SIGINT")]
+)
+def test_a_kill_from_outside_is_a_restart(box, server, whom, how):
+    with ThreadPoolExecutor() as threads:
+        answer = threads.submit(box.do, "time.sleep(0.25); return os.getpid()")
+        [child] = until(lambda: children(server))
+        os.kill(server if whom == "server" else child, getattr(signal, how))
+        assert type(answer.result()) is int
+    assert answer.result() != child
+    until(lambda: status(child)[0] == "Z")
+
+
+def test_a_second_failure_is_an_error(box, server):
+    others = set(children(os.getpid())) - {server}
+    with ThreadPoolExecutor() as threads:
+        answer = threads.submit(box.do, "time.sleep(30)", call_seconds=30, total_seconds=30)
+        for _ in range(2):
+            [server] = until(lambda: set(children(os.getpid())) - others)
+            [child] = until(lambda server=server: children(server))
+            others.add(server)
+            os.kill(child, signal.SIGKILL)
+        with pytest.raises(ServiceError, match="also after a restart"):
+            answer.result()
+    assert box.do("return 1") == 1
+
+
+def test_time_without_the_cpu_is_not_charged(box, server):
+    with ThreadPoolExecutor() as threads:
+        code = "while time.process_time() < 0.15: pass"
+        answer = threads.submit(box.do, code, call_seconds=0.3, total_seconds=0.3)
+        [child] = until(lambda: children(server))
+        os.kill(child, signal.SIGSTOP)
+        time.sleep(0.4)
+        os.kill(child, signal.SIGCONT)
+        assert answer.result() is None
+
+
+def test_many_threads_get_their_own_answers_from_a_server_for_each_core(box):
+    close_pools()
+    before = len(children(os.getpid()))
+    with ThreadPoolExecutor(16) as threads:
+        answers = list(threads.map(lambda n: box.do(f"return x + {n}", n), range(64)))
+    assert answers == list(range(0, 128, 2))
+    assert min(2, cores()) <= len(children(os.getpid())) - before <= cores()
+
+
+def test_no_descriptor_leaks(box, server):
+    ours = len(list(Path("/proc/self/fd").iterdir()))
+    for _ in range(20):  # the server could not hold a descriptor for each child
+        assert box.each("def f(x): return x or os._exit(0)", [0, 1]) == ["!exited", 1]
+    assert children(server) == []
+    assert status(server)[0] != "Z"
+    assert len(list(Path("/proc/self/fd").iterdir())) == ours
+
+
+PROGRAM = """
+import os, signal, sys
+from proofground.sandbox.results import Limits
+from proofground.sandbox.runner import Sandbox
+sandbox = Sandbox(sys.argv[1])
+def run(body, seconds=60):
+    source = f"import os, time\\ndef f():\\n  {body}"
+    return sandbox.run([source], "f", [b"[[]]"], Limits(seconds, seconds)).outcomes[0]
+"""
+
+
+def start(box, folder, code):
+    return subprocess.Popen(
+        [sys.executable, "-W", "error", "-c", PROGRAM + code, box.mode],
+        env=os.environ | {"TMPDIR": str(folder)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def test_a_forked_parent_has_its_own_servers_and_all_tidy_up(box, tmp_path):
+    code = """
+first = run("return os.getcwd()")
+if os.fork() == 0:
+    print(run("return os.getcwd()").data not in (None, first.data))
+    sys.exit()
+os.wait()
+print(run("return os.getcwd()") == first)
+"""
+    assert start(box, tmp_path, code).communicate()[0] == "True\nTrue\n"
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_signals_that_the_parent_ignores_still_limit_a_child(box, tmp_path):
+    code = """
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+signal.signal(signal.SIGPROF, signal.SIG_IGN)
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPROF])
+limits = Limits(5, 0.05)
+results = sandbox.run(["def f():\\n  while True: pass"], "f", [b"[[]]"] * 2, limits)
+print({outcome.fault for outcome in results.outcomes})
+"""
+    assert start(box, tmp_path, code).communicate()[0] == "{'ran out of time'}\n"
+
+
+def test_a_killed_parent_leaves_no_process_or_folder(box, tmp_path):
+    with start(box, tmp_path, "run('pass'); print(flush=True); run('time.sleep(60)')") as parent:
+        try:
+            parent.stdout.readline()
+            [server] = children(parent.pid)
+            [child] = until(lambda: children(server))
+            assert len(list(tmp_path.iterdir())) == 1
+        finally:
+            parent.kill()
+    until(lambda: status(server)[0] == status(child)[0] == "Z")
+    assert list(tmp_path.iterdir()) == []
