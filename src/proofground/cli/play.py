@@ -1,4 +1,5 @@
 import random
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
@@ -49,13 +50,23 @@ def command(
 def _ask(env: "Environment", episode: "Episode", prompt: str) -> str:
     while True:
         try:
-            return env._typed_reply(episode, input(prompt))
+            return env._typed_reply(episode, _lines() if env._typed_in_lines else input(prompt))
         except UsageError as slip:
             tell(str(slip))
         except (EOFError, KeyboardInterrupt):
             print(f"\n{printable(env._debrief(episode))}")
             tell("Left before the end, so there is no score.")
             raise typer.Exit(1) from None
+
+
+def _lines() -> str:
+    tell("Type your reply, and end it with a line that holds only a full stop.")
+    lines = [input()]
+    with suppress(EOFError):
+        while lines[-1].strip() != ".":
+            lines.append(input())
+        lines.pop()
+    return "\n".join(lines)
 
 
 def _choose(env: "Environment", split: "Split", wanted: str | None) -> "Task":

@@ -170,11 +170,18 @@ class Environment(_FieldsAreArguments, ABC):
         except TypeError as error:
             raise UsageError(f"a task's info must be JSON-able, but: {error}") from error
 
+    def _conditions(self) -> dict[str, Any]:
+        """What, beside its arguments, this machine makes of it. A run records this."""
+        return {}
+
     _row_columns: ClassVar[tuple[str, ...]] = ()
     """The columns with which a recorded row can state its own task, for `_info_from_row`."""
 
     def _info_from_row(self, row: Any) -> Mapping[str, Any]:
         raise NotImplementedError
+
+    _typed_in_lines: ClassVar[bool] = False
+    """Whether a person's reply takes several lines."""
 
     def _screen(self, episode: Episode) -> Screen | None:
         """What a person who plays is shown, if not what a model is."""

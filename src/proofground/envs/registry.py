@@ -20,6 +20,8 @@ ENTRY_POINT_GROUP = "proofground.environments"
 BUILT_IN = {
     "gsm8k-last-number": "proofground.envs.gsm8k.environment:Gsm8k",
     "wiki-race": "proofground.envs.wiki.environment:WikiRace",
+    "code-humaneval": "proofground.envs.code.environment:Code",
+    "code-humaneval-multiturn": "proofground.envs.code.environment:MultiTurnCode",
 }
 
 

@@ -91,6 +91,7 @@ def make_settings(env: Environment, *, episodes: int, **rest: Any) -> Settings:
         environment=env.name,
         environment_version=env.version,
         arguments=as_json(env.arguments),
+        conditions=env._conditions(),
         episodes=episodes,
         **rest,
     )

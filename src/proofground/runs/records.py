@@ -21,6 +21,7 @@ class Settings(Struct, kw_only=True, frozen=True):
     environment: str
     environment_version: int
     arguments: dict[str, Any]
+    conditions: dict[str, Any] = {}
     data_fingerprint: str
     model: str
     model_settings: dict[str, Any] = {}

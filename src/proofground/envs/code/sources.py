@@ -18,7 +18,7 @@ _TASK_COLUMNS = ("task_id", "prompt", "entry_point", "canonical_solution")
 _COLUMNS = [(*_TASK_COLUMNS, "test"), (*_TASK_COLUMNS, "base_input")]
 _INPUT_COLUMNS = ("base_input", "plus_input")
 
-_PUBLIC = {
+PUBLIC_SETS = {
     # Chen et al. 2021, by OpenAI, under the MIT licence.
     "humaneval": PublicFile(
         path="humaneval/HumanEval.jsonl.gz",
@@ -44,8 +44,8 @@ _PUBLIC = {
 
 def load_tasks(data: str, split: Split, limit: int | None) -> Sequence[Task]:
     """Each `info` has `prompt`, `entry_point`, `solution`, and `test` or `inputs` and `atol`."""
-    if data in _PUBLIC:
-        path = _PUBLIC[data].fetch()
+    if data in PUBLIC_SETS:
+        path = PUBLIC_SETS[data].fetch()
         if split == "train":
             warn_not_held_out(data)
     elif (given := user_path(data)).exists():
