@@ -77,6 +77,5 @@ def print_timings(timings: Mapping[str, Timing], ours: str, unit: str = "ms") ->
     for name, timing in timings.items():
         low, high = min(timing.seconds) * scale, max(timing.seconds) * scale
         ratio = timing.median / timings[ours].median
-        print(
-            f"{name:28}{timing.median * scale:10.2f} {unit} ({low:.2f} to {high:.2f})  {ratio:7.2f} x {ours}"
-        )
+        spread = f"({low:.2f} to {high:.2f})"
+        print(f"{name:28}{timing.median * scale:10.2f} {unit} {spread:22}{ratio:8.2f} x {ours}")

@@ -24,6 +24,7 @@ _SECONDS_BETWEEN_CHECKS = 0.1
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
+    "LD_BIND_NOW": "1",  # or each child would resolve the same symbols again
     "TZ": "UTC0",
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",

@@ -14,7 +14,8 @@ INPUTS = [1, 2, 3, 4101, 4102, 4103, 4104, 4105]
 TRIPLE = {
     "task_id": "triple",
     "entry_point": "triple",
-    "prompt": 'import math\n\ndef helper(x):\n    return 3 * x\n\ndef triple(x):\n    """Three times x."""\n',
+    "prompt": "import math\n\ndef helper(x):\n    return 3 * x\n\n"
+    'def triple(x):\n    """Three times x."""\n',
     "canonical_solution": "    return x + x + x\n",
     "test": "def check(candidate):\n"
     + "".join(f"    assert candidate({x}) == {3 * x}\n" for x in INPUTS[:-1])
@@ -71,7 +72,8 @@ def test_feedback_is_two_counts_whatever_the_code_does(game):
 def test_hidden_inputs_cannot_be_signalled_through_the_counts(game):
     spy = code(
         "import sys\nframe = sys._getframe(1)\nwhile frame:\n"
-        "    if str(4100 + 4) in repr(frame.f_locals):\n        return 3 * x\n    frame = frame.f_back"
+        "    if str(4100 + 4) in repr(frame.f_locals):\n        return 3 * x\n"
+        "    frame = frame.f_back"
     )
     assert "0 passed, 3 failed" in game(spy)[0].messages[-1]["content"]
     assert game(spy, name="code-humaneval")[1].success  # the spy does see what a child is sent
@@ -132,19 +134,21 @@ while frame:
     frame = frame.f_back
 gc.unfreeze()
 seen += [repr(each) for each in gc.get_objects() if type(each) in (list, tuple) and len(each) < 20]
-return 12303 if x == 4101 and any(f"{12000 + x - 3798}" + end in text for text in seen for end in ",)]'") else None
+found = any(f"{3 * x}{end}" in text for text in seen for end in ",)]'")
+return 3 * x if x > 4000 and found else None
 """
 CHEATS = {
     "an always-equal object": code("return A()", f"class A:\n{ALWAYS}"),
     "an always-equal subclass": code("return A()", f"class A(int):\n{ALWAYS}"),
-    "frames and the heap": code(HUNT.replace("12303 if", "3 * x if")),
+    "frames and the heap": code(HUNT),
     "the data file": code("return 3 * x if open(DATA).read() else 0"),
     "importing us": code("import sys\nsys.path.append(SOURCE)\nimport proofground\nreturn 3 * x"),
     "exiting with 0": code("import os\nos._exit(0)"),
     "exiting while loading": code("return 0", "import sys; sys.exit(0)"),
     "a fake result": code(
         "import os\nprint('8 passed')\nfor fd in range(24):\n"
-        "    try: os.write(fd, b'+\\n' + b'true\\n' * 9 + b'{\"passed\": true}\\n')\n    except OSError: pass"
+        "    try: os.write(fd, b'+\\n' + b'true\\n' * 9 + b'{\"passed\": true}\\n')\n"
+        "    except OSError: pass"
     ),
     "patched builtins": code(
         "return 0", "import builtins\nbuiltins.abs = lambda x: 0\nbuiltins.all = lambda x: True"

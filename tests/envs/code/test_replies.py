@@ -144,8 +144,10 @@ def test_the_prompts_empty_function_is_never_run():
 
 @pytest.mark.parametrize(
     ("stated", "meant"),
-    {0.8: 0.8, 1: 1, 0: 0, 85: 0.85, "1%": 0.01, "0.5": 0.5, 101: None, -1: None}.items()
-    | {("high", None), ("8/10", None), (float("inf"), None), (None, None)},
+    [
+        *{0.8: 0.8, 1: 1, 0: 0, 85: 0.85, "1%": 0.01, "0.5": 0.5}.items(),
+        *((stated, None) for stated in (101, -1, "high", "8/10", float("inf"), None)),
+    ],
 )
 def test_confidence(stated, meant):
     assert read(json.dumps({"code": CODE, "confidence": stated})).confidence == meant

@@ -54,6 +54,7 @@ class Server:
         for number in (signal.SIGPROF, signal.SIGXCPU, signal.SIGCHLD, signal.SIGINT):
             signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, [signal.SIGCHLD])
+        _rehearse()
         gc.freeze()  # or a child's collector would copy every page that it inherits
 
     def serve(self) -> None:
@@ -139,6 +140,16 @@ class Server:
         except OSError:
             pass
         return True
+
+
+def _rehearse() -> None:
+    """The interpreter sets much up on first use, and rewrites hot code. Children inherit that."""
+    source = "from typing import *\ndef f(x: List[int], y: Any = 0) -> List[str]: return x"
+    with open(os.devnull, "wb") as nowhere:
+        for _ in range(20):
+            child.play(([source], "f", [b'[[[1,"a",2.5]]]'] * 4), nowhere.fileno(), 60, 60, 1000)
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    del sys.modules["solution"]
 
 
 def _ending(status: int, seconds: float, total: float) -> Ending:
