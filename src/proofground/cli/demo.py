@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from proofground.cli.output import console, tell
-from proofground.core.errors import ProofgroundError
+from proofground.core.errors import ProofgroundError, UsageError
 
 if TYPE_CHECKING:
     from proofground.runs.run import Run
@@ -23,8 +23,11 @@ _SHORT_RACES = {"distance": [2, 3], "max_turns": 4, "max_links": 8, "history": "
 _ACTS = [
     _Act("gsm8k-last-number", {}, model_tasks=8, max_tokens=200),
     _Act("wiki-race", _SHORT_RACES, model_tasks=3, max_tokens=16),
+    _Act(
+        "code-humaneval-multiturn", {"difficulty": 1, "max_turns": 2}, model_tasks=4, max_tokens=128
+    ),
 ]
-_BASELINE_TASKS = 100
+_BASELINE_TASKS = 50
 _REAL_DATA_COMMAND = "eval gsm8k-last-number -m local -n 32"
 
 
@@ -52,6 +55,11 @@ def command(
     runs: list[Run] = []
     for act in _ACTS:
         env = load_environment(act.name, data="builtin", **act.arguments)
+        try:
+            env._conditions()
+        except UsageError as error:
+            tell(f"{act.name} is left out: {error}")
+            continue
         for baseline in sorted(env.baselines(), key=lambda name: name == "oracle"):
             place = folder / f"{act.name}-{baseline}"
             runs.append(

@@ -4,7 +4,7 @@ Only results are graded. The code's style, speed and side effects are not.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -12,11 +12,14 @@ from typing import Any, Literal
 from proofground.core.arguments import argument
 from proofground.core.environment import Environment
 from proofground.core.episode import Episode, Score, Split, Step, Task
+from proofground.core.errors import UsageError
 from proofground.core.limits import MAX_TASKS
 from proofground.core.paths import user_path
 from proofground.core.randomness import Rng
 from proofground.data.public import data_folders
 from proofground.envs.code import prompts, sources
+from proofground.envs.code.calibration import Calibration, read_calibration
+from proofground.envs.code.intervals import Outcome
 from proofground.envs.code.replies import Submission, read_submission
 from proofground.envs.code.suite import Suite, Suites, Verdict
 from proofground.sandbox.results import Limits
@@ -36,18 +39,25 @@ class Code(Environment):
     _typed_in_lines = True
 
     data: str = argument(
-        "humaneval", '"humaneval", "humaneval-plus", or a file in HumanEval\'s format'
+        "builtin", '"builtin", "humaneval", "humaneval-plus", or a file in HumanEval\'s format'
     )
+    difficulty: int | None = argument(
+        None, "of the built-in tasks, 1 to 5; by default a mix", minimum=1, maximum=5
+    )
+    seed: int = argument(0, "chooses the built-in tasks")
     num_train_examples: int = argument(
-        -1, "how many training tasks; -1 is all", minimum=-1, maximum=MAX_TASKS
+        -1, "how many training tasks; -1 is 100,000, or a whole set", minimum=-1, maximum=MAX_TASKS
     )
     num_eval_examples: int = argument(
-        -1, "how many evaluation tasks; -1 is all", minimum=-1, maximum=MAX_TASKS
+        -1, "how many evaluation tasks; -1 is 1,000, or a whole set", minimum=-1, maximum=MAX_TASKS
     )
     score_on: Literal["all", "hidden"] = argument(
         "all", '"hidden" pays nothing for the visible tests; use it for training'
     )
     all_or_nothing: bool = argument(False, "pay only if every test passes")
+    calibration: str | None = argument(
+        None, "a file from `proofground calibrate`; adds an interval for pass_rate to the metrics"
+    )
     time_limit: float = argument(
         10.0, "CPU seconds for all tests; one may take a fifth", minimum=0.1, maximum=3_600
     )
@@ -59,7 +69,12 @@ class Code(Environment):
 
     def load_tasks(self, split: Split) -> Sequence[Task]:
         count = self.num_train_examples if split == "train" else self.num_eval_examples
-        return sources.load_tasks(self.data, split, None if count == -1 else count)
+        limit = None if count == -1 else count
+        if self.data == "builtin":
+            return sources.generated_tasks(split, limit, self.seed, self.difficulty)
+        if self.difficulty is not None:
+            raise UsageError('only data="builtin" has difficulties; drop difficulty=')
+        return sources.load_tasks(self.data, split, limit)
 
     def begin(self, task: Task) -> str:
         return prompts.opening(task.info["prompt"], self._suites.of(task).shown, self._turn_limit)
@@ -82,6 +97,9 @@ class Code(Environment):
         metrics |= {"hidden_pass_rate": _share(passed[shown:]), "turns": episode.turns}
         if submission.confidence is not None:
             metrics["confidence"] = submission.confidence
+        metrics |= {"tests": len(passed), "visible_tests": shown}
+        if self._calibration:
+            metrics |= self._calibration.metrics(Outcome.of(metrics))
 
         earned = metrics["hidden_pass_rate" if self.score_on == "hidden" else "pass_rate"]
         if self.all_or_nothing:
@@ -122,11 +140,20 @@ class Code(Environment):
 
     @cached_property
     def _suites(self) -> Suites:
-        self._sandbox.confinement  # noqa: B018 (refuses before a reply is paid for)
+        self._conditions()  # refuses before a reply is paid for
         return Suites(self._sandbox)
 
+    @cached_property
+    def _calibration(self) -> Calibration | None:
+        return None if self.calibration is None else read_calibration(self.calibration)
+
     def _conditions(self) -> dict[str, Any]:
-        return {"sandbox": self._sandbox.confinement}
+        fitted = {"calibration": self._calibration.digest} if self._calibration else {}
+        return {"sandbox": self._sandbox.confinement, **fitted}
+
+    def _check_run(self, settings: Mapping[str, Any], task_ids: Iterable[str]) -> None:
+        if self._calibration:
+            self._calibration.warn_of_misuse(settings, task_ids)
 
 
 class MultiTurnCode(Code):

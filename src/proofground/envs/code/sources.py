@@ -1,15 +1,17 @@
-"""Where the tasks come from: HumanEval, HumanEval+ or a user's table in their format."""
+"""Where the tasks come from: the generator, HumanEval(+), or a user's table in that format."""
 
 import json
 import keyword
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from proofground.core.episode import Split, Task
 from proofground.core.errors import UsageError, quote
 from proofground.core.paths import user_path
+from proofground.core.tasks import LazyTasks
 from proofground.data.public import PublicFile
 from proofground.data.splits import split_file, warn_not_held_out
 from proofground.data.tables import Row, read_table
@@ -17,6 +19,7 @@ from proofground.data.tables import Row, read_table
 _TASK_COLUMNS = ("task_id", "prompt", "entry_point", "canonical_solution")
 _COLUMNS = [(*_TASK_COLUMNS, "test"), (*_TASK_COLUMNS, "base_input")]
 _INPUT_COLUMNS = ("base_input", "plus_input")
+_GENERATED_COUNTS = {"train": 100_000, "eval": 1_000}
 
 PUBLIC_SETS = {
     # Chen et al. 2021, by OpenAI, under the MIT licence.
@@ -42,6 +45,16 @@ PUBLIC_SETS = {
 }
 
 
+def generated_tasks(
+    split: Split, count: int | None, seed: int, difficulty: int | None
+) -> LazyTasks:
+    """Each `info` has `prompt`, `entry_point`, `solution`, `cases`, `difficulty` and `parts`."""
+    from proofground.envs.code.generator import make_task  # large, and other data does without it
+
+    indices = range(_GENERATED_COUNTS[split] if count is None else count)
+    return LazyTasks(f"builtin/{split}", indices, partial(make_task, seed, split, difficulty))
+
+
 def load_tasks(data: str, split: Split, limit: int | None) -> Sequence[Task]:
     """Each `info` has `prompt`, `entry_point`, `solution`, and `test` or `inputs` and `atol`."""
     if data in PUBLIC_SETS:
@@ -53,7 +66,7 @@ def load_tasks(data: str, split: Split, limit: int | None) -> Sequence[Task]:
     else:
         raise UsageError(
             f"there is no file or folder {quote(data, 200)}; "
-            'data is "humaneval", "humaneval-plus" or a path'
+            'data is "builtin", "humaneval", "humaneval-plus" or a path'
         )
     rows = islice(read_table(path, columns=_COLUMNS), limit)
     return _with_distinct_ids([Task(_filled(row, "task_id").strip(), _info(row)) for row in rows])

@@ -9,6 +9,7 @@ from proofground.core.errors import ServiceError, quote
 from proofground.envs.code.suites.checks import suite_from_check
 from proofground.envs.code.suites.grading import BrokenTaskError, Suite, Test, Verdict
 from proofground.envs.code.suites.inputs import suite_from_inputs
+from proofground.sandbox.inside.plain import decode
 
 if TYPE_CHECKING:
     from proofground.sandbox.runner import Sandbox
@@ -17,7 +18,7 @@ __all__ = ["Suite", "Suites", "Test", "Verdict"]
 
 _MAX_BYTES = 512 * 2**20
 _BYTES_PER_TEST = 300  # Python's own, beside the encoded values
-_SOURCES = ("prompt", "entry_point", "solution", "test", "inputs", "atol")
+_SOURCES = ("prompt", "entry_point", "solution", "test", "inputs", "atol", "cases")
 
 
 class _Entry:
@@ -54,6 +55,8 @@ class Suites:
         return entry.made
 
     def _make(self, task: Task) -> Suite | str:
+        if "cases" in task.info:
+            return Suite.from_pairs(task.info["entry_point"], decode(task.info["cases"].encode()))
         make = suite_from_inputs if "inputs" in task.info else suite_from_check
         try:
             return make(self._sandbox, task.info)

@@ -1,0 +1,111 @@
+"""A task in the making. Each part adds its sentence, its code and its telling inputs together."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from proofground.core.randomness import Rng
+
+T = TypeVar("T")
+Arguments = tuple[Any, ...]
+
+
+class Rule(NamedTuple):
+    """Something said of one value: a word for function names, English, and Python about `$`."""
+
+    name: str
+    phrase: str
+    template: str
+
+    def of(self, variable: str) -> str:
+        return self.template.replace("$", variable)
+
+
+class Function(NamedTuple):
+    """What a shape returns, beside all that it has said and written."""
+
+    name: str
+    parameters: str
+    returns: str
+    draw: Callable[[], Arguments]
+    edges: Sequence[Arguments] = ()
+
+
+class Parts(Generic[T]):
+    """Interchangeable parts of one type. Their order is part of every task's identity."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.makers: list[tuple[int, Callable[..., T]]] = []
+
+    def level(self, lowest: int) -> Callable[[Callable[..., T]], Callable[..., T]]:
+        """Add a part, for tasks of this difficulty and above."""
+
+        def add(maker: Callable[..., T]) -> Callable[..., T]:
+            self.makers.append((lowest, maker))
+            return maker
+
+        return add
+
+
+@dataclass
+class Draft:
+    rng: Rng
+    difficulty: int
+    parts: set[str] = field(default_factory=set)
+    sentences: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    helpers: list[str] = field(default_factory=list)
+    telling: list[int | str] = field(default_factory=list)
+    """Values at which a rule changes its mind, for the inputs to use."""
+    steps: int = 0
+
+    def use(self, *kinds: Parts[T], about: object = None) -> T:
+        """Make a part that the task does not have yet, if there is one."""
+        allowed = [
+            (f"{parts.kind}.{maker.__name__}", maker)
+            for parts in kinds
+            for lowest, maker in parts.makers
+            if lowest <= self.difficulty
+        ]
+        key, maker = self.rng.choice(
+            [each for each in allowed if each[0] not in self.parts] or allowed
+        )
+        self.parts.add(key)
+        return maker(self) if about is None else maker(self, about)
+
+    def option(self, kind: str, **choices: T) -> T:
+        """A part that is small enough to be written where it is used."""
+        name = self.rng.choice(list(choices))
+        self.parts.add(f"{kind}.{name}")
+        return choices[name]
+
+    def threshold(self, low: int, high: int) -> int:
+        value = self.rng.integer(low, high)
+        self.telling += [value - 1, value, value, value + 1]
+        return value
+
+    def say(self, *sentences: str) -> None:
+        self.sentences += sentences
+
+    def say_one(self, *wordings: str) -> None:
+        self.say(self.rng.choice(wordings))
+
+    def step(self, instruction: str, *lines: str) -> None:
+        """One of several things to do in order."""
+        opening = ("Then", "Next,")[self.steps % 2 == 0] if self.steps else "First,"
+        self.say(f"{opening} {instruction}.")
+        self.write(*lines)
+        self.steps += 1
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def write(self, *lines: str) -> None:
+        self.lines += lines
+
+    def helper(self, source: str) -> None:
+        if source not in self.helpers:
+            self.helpers.append(source)

@@ -1,0 +1,57 @@
+"""From a seed and an index to a finished task."""
+
+from collections.abc import Callable
+from typing import Any
+
+from proofground.core.episode import Split
+from proofground.core.randomness import Rng, stable_hash
+from proofground.envs.code.generator.cases import Case, choose_cases
+from proofground.envs.code.generator.draft import Draft, Function
+from proofground.envs.code.generator.shapes import SHAPES
+from proofground.envs.code.generator.writing import bare_program, prompt_and_solution
+from proofground.sandbox.inside.plain import encode
+
+DIFFICULTIES = (1, 2, 3, 4, 5)
+_EVAL_EVERY = 5
+
+
+def make_task(seed: int, split: Split, difficulty: int | None, index: int) -> dict[str, Any]:
+    """A task's `info`."""
+    draft, function, cases = compose(seed, split, difficulty, index)
+    prompt, solution = prompt_and_solution(draft, function)
+    return {
+        "prompt": prompt,
+        "entry_point": function.name,
+        "solution": solution,
+        "cases": encode(cases).decode(),
+        "difficulty": draft.difficulty,
+        "parts": sorted(draft.parts),
+    }
+
+
+def compose(
+    seed: int, split: Split, difficulty: int | None, index: int
+) -> tuple[Draft, Function, list[Case]]:
+    """Drafts until one is of this split and can be tested well. Difficulties take turns."""
+    difficulty = difficulty or DIFFICULTIES[index % len(DIFFICULTIES)]
+    rng = Rng("code", seed, split, index, difficulty)
+    while True:
+        draft = Draft(rng, difficulty)
+        function = draft.use(*SHAPES)
+        if split_of(draft.parts) == split:
+            reference = compiled(bare_program(draft, function), function.name)
+            if cases := choose_cases(function, reference):
+                return draft, function, cases
+
+
+def split_of(parts: set[str]) -> Split:
+    """Decided by the combination alone: not by its order, its constants or the seed."""
+    return "eval" if int(stable_hash(sorted(parts)), 16) % _EVAL_EVERY == 0 else "train"
+
+
+def compiled(program: str, name: str) -> Callable[..., object]:
+    """We wrote this program from our own parts, so it needs no sandbox."""
+    namespace: dict[str, Any] = {}
+    exec(program, namespace)
+    function: Callable[..., object] = namespace[name]
+    return function
