@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, dataclass_transform, final
@@ -173,6 +173,9 @@ class Environment(_FieldsAreArguments, ABC):
     def _conditions(self) -> dict[str, Any]:
         """What, beside its arguments, this machine makes of it. A run records this."""
         return {}
+
+    def _check_run(self, settings: Mapping[str, Any], task_ids: Iterable[str]) -> None:
+        """A chance to warn before a run starts. `settings` is its `run.json`."""
 
     _row_columns: ClassVar[tuple[str, ...]] = ()
     """The columns with which a recorded row can state its own task, for `_info_from_row`."""

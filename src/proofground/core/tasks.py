@@ -1,6 +1,6 @@
 """Tasks that are made only when they are asked for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, overload
 
@@ -36,3 +36,10 @@ class LazyTasks(Sequence[Task]):
         if prefix == self.prefix and is_index and int(digits) in self.indices:
             return Task(task_id, self.make_info(int(digits)))
         return None
+
+
+def ids_of(tasks: Sequence[Task]) -> Iterator[str]:
+    """Without making any lazy task."""
+    if isinstance(tasks, LazyTasks):
+        return (f"{tasks.prefix}/{index}" for index in tasks.indices)
+    return (task.id for task in tasks)

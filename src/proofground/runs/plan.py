@@ -1,15 +1,18 @@
 """What a run will play."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
+
+import msgspec
 
 from proofground.core.arguments import Argument, as_json
 from proofground.core.environment import Environment
 from proofground.core.episode import Split, Task
 from proofground.core.errors import UsageError
 from proofground.core.limits import MAX_CONCURRENCY, MAX_EPISODES
+from proofground.core.tasks import ids_of
 from proofground.core.version import __version__
 from proofground.models.choose import Connection, choose_model
 from proofground.models.model import Model, Reply, Sampling
@@ -69,6 +72,7 @@ def plan_evaluation(
 
     settings = make_settings(
         env,
+        ids_of(tasks),
         episodes=len(tasks) * rollouts,
         data_fingerprint=env._fingerprint(split),
         model=model.name,
@@ -80,13 +84,15 @@ def plan_evaluation(
     return Plan(env, model, settings, concurrency or model.concurrency, jobs)
 
 
-def make_settings(env: Environment, *, episodes: int, **rest: Any) -> Settings:
+def make_settings(
+    env: Environment, task_ids: Iterable[str], *, episodes: int, **rest: Any
+) -> Settings:
     if not 0 < episodes <= MAX_EPISODES:
         raise UsageError(
             f"this run would have {episodes:,} episodes; "
             f"choose data, -n and -r that give from 1 to {MAX_EPISODES:,}"
         )
-    return Settings(
+    settings = Settings(
         package_version=__version__,
         environment=env.name,
         environment_version=env.version,
@@ -95,6 +101,8 @@ def make_settings(env: Environment, *, episodes: int, **rest: Any) -> Settings:
         episodes=episodes,
         **rest,
     )
+    env._check_run(msgspec.structs.asdict(settings), task_ids)
+    return settings
 
 
 def _checked(name: str, value: object, kind: Any, least: int, most: float = math.inf) -> Any:

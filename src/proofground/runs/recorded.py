@@ -20,12 +20,13 @@ from proofground.runs.plan import Job, Plan, make_settings
 def plan_scoring(env: Environment, path: Path) -> Plan:
     """Every row is checked before any is scored, so that a bad one wastes nothing."""
     finder = TaskFinder(env)
-    episodes = sum(1 for _ in _jobs(env, finder, path))
+    rollouts = Counter(job.task.id for job in _jobs(env, finder, path))
     with path.open("rb") as file:
         rows_digest = hashlib.file_digest(file, "sha256").hexdigest()
     settings = make_settings(
         env,
-        episodes=episodes,
+        rollouts.keys(),
+        episodes=rollouts.total(),
         data_fingerprint=stable_hash(
             rows_digest, *map(env._fingerprint, [None, *finder.splits_read])
         ),

@@ -115,6 +115,8 @@ def test_metrics_and_reason(game):
         "hidden_pass_rate": 0.2,
         "turns": 1,
         "confidence": 0.7,
+        "tests": 8,
+        "visible_tests": 3,
     }
     assert score.reason == "passed 4 of 8 tests; 4 raised ZeroDivisionError"
 

@@ -1,0 +1,91 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from proofground.cli import options
+from proofground.cli.output import console, print_json, warn
+from proofground.core.paths import user_path
+
+
+def command(
+    folder: Annotated[
+        Path, typer.Argument(metavar="RUN", help="The folder of a run of a code environment.")
+    ],
+    alpha: Annotated[
+        float,
+        typer.Option("--alpha", metavar="A", help="The share of intervals that may miss."),
+    ] = 0.1,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="FILE", help="By default, `calibration.json` in the run."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Fit intervals for how much of its suite a solution passes, given its visible tests.
+
+    Example: `proofground calibrate runs/mine --alpha 0.1 --out calibration.json`
+    """
+    from proofground.envs.code.calibration import Group, write_calibration
+    from proofground.runs.calibrating import calibrate, try_out
+    from proofground.runs.run import Run
+    from proofground.stats.conformal import scores_needed
+
+    run = Run(folder)
+    calibration, held_out = calibrate(run, alpha)
+    path = run.path / "calibration.json" if out is None else user_path(out)
+    write_calibration(calibration, path)
+
+    overall, trials = try_out(calibration, held_out)
+    groups = {}
+    for name, trial in trials.items():
+        group = calibration.groups.get(name, Group(0, None))
+        groups[name] = {"fitted_tasks": group.tasks, "radius": group.radius} | asdict(trial)
+    report = {
+        "environment": run.settings["environment"],
+        "model": run.settings["model"],
+        "calibration": str(path),
+        "alpha": alpha,
+        "tasks_needed": scores_needed(alpha),
+        "fitted_tasks": len(calibration.tasks),
+        **asdict(overall),
+        "groups": groups,
+    }
+    if as_json:
+        print_json(report)
+    else:
+        _print(report)
+    if missing := run.summary.episodes - run.summary.scored:
+        warn(f"{missing:,} of the run's episodes are unscored, which may bias the fit; resume it")
+
+
+def _print(report: dict[str, Any]) -> None:
+    from proofground.report.terminal import number, plain, table
+
+    numeric = ("fitted", "held out", "coverage", "mean width")
+    rows = table("visible tests", *numeric, numeric=numeric)
+    for name, row in (*report["groups"].items(), ("overall", report)):
+        rows.add_row(
+            name,
+            f"{row['fitted_tasks']:,}",
+            f"{row['held_out_tasks']:,}",
+            number(row["coverage"]),
+            number(row["mean_width"]),
+            style="bold" if row is report else "",
+        )
+    title = f"{report['environment']} · {report['model']} · alpha {report['alpha']}"
+    notes = [
+        f"{name}: too few tasks ({row['fitted_tasks']:,} fitted, {report['tasks_needed']:,} "
+        "needed), so the interval is the whole range."
+        for name, row in report["groups"].items()
+        if row["radius"] is None
+    ]
+    notes.append(
+        f"Saved to {report['calibration']}: the fit on {report['fitted_tasks']:,} of the run's "
+        f"tasks, which the file lists. Coverage and width are from the other "
+        f"{report['held_out_tasks']:,}."
+    )
+    terminal = console()
+    terminal.print(plain(title, "bold"), "", rows, "", sep="\n")
+    terminal.print(plain("\n".join(notes)), soft_wrap=True)

@@ -1,0 +1,170 @@
+"""The file that `proofground calibrate` writes and `calibration=` reads."""
+
+import hashlib
+import json
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from proofground.core.errors import ProofgroundWarning, UsageError, quote
+from proofground.core.paths import user_path
+from proofground.envs.code.intervals import GROUPS, Outcome
+from proofground.stats.conformal import scores_needed
+
+FORMAT_VERSION = 1
+_MAX_BYTES = 64 * 2**20
+_DIFFERENCES_SHOWN = 5
+# These choose among like tasks, or change the reward alone.
+_HARMLESS_ARGUMENTS = (
+    "calibration",
+    "seed",
+    "num_train_examples",
+    "num_eval_examples",
+    "score_on",
+    "all_or_nothing",
+)
+
+Setting = str | bool | int | float | None
+
+
+class Group(Struct, frozen=True, forbid_unknown_fields=True):
+    tasks: Annotated[int, Meta(ge=0)]
+    radius: Annotated[float, Meta(ge=0, le=1)] | None
+    """None where the tasks were too few."""
+
+
+class _Heading(Struct, frozen=True):
+    format: Literal["proofground-calibration"]
+    format_version: Annotated[int, Meta(ge=1)]
+
+
+class Calibration(_Heading, frozen=True, forbid_unknown_fields=True):
+    alpha: Annotated[float, Meta(gt=0, lt=1)]
+    groups: dict[str, Group]
+    settings: dict[str, Setting]
+    """Of the run that was fitted, from `relevant_settings`."""
+    tasks: list[str]
+    """Those of the fit, from `task_key`."""
+
+    def __post_init__(self) -> None:
+        for name, group in self.groups.items():
+            if name not in GROUPS:
+                raise ValueError(f"there is no group {quote(name)}")
+            if group.radius is not None and group.tasks < scores_needed(self.alpha):
+                raise ValueError(f"{name!r} has a radius, but too few tasks for its alpha")
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()
+
+    def metrics(self, outcome: Outcome) -> dict[str, float]:
+        group = self.groups.get(outcome.group)
+        return outcome.metrics(group.radius if group else None)
+
+    def warn_of_misuse(self, settings: Mapping[str, Any], task_ids: Iterable[str]) -> None:
+        """Say where a run with these settings (`run.json`) and tasks loses the guarantee."""
+        fitted, arguments = set(self.tasks), settings["arguments"]
+        if shared := sum(task_key(task_id, arguments) in fitted for task_id in task_ids):
+            _warn(
+                f"the calibration was fitted on {shared:,} of this run's tasks, "
+                "so `covered` is not held out; evaluate on other tasks"
+            )
+        before, now = self.settings, relevant_settings(settings)
+        if changes := [
+            f"{name[:60]} was {quote(before.get(name))} and is now {quote(now.get(name))}"
+            for name in before | now
+            if before.get(name) != now.get(name)
+        ]:
+            more = "; and more" if changes[_DIFFERENCES_SHOWN:] else ""
+            _warn(
+                "the calibration was fitted under other settings, so its coverage may not hold: "
+                f"{'; '.join(changes[:_DIFFERENCES_SHOWN])}{more}. Calibrate again"
+            )
+
+
+def task_key(task_id: str, arguments: Mapping[str, Any]) -> str:
+    """The same for the same task in any run. An id is not enough for a generated one."""
+    if arguments.get("data") != "builtin":
+        return task_id
+    from proofground.envs.code.generator.tasks import DIFFICULTIES  # large
+
+    difficulty, index = arguments.get("difficulty"), task_id.rpartition("/")[2]
+    if difficulty is None and index.isdecimal():
+        difficulty = DIFFICULTIES[int(index[-18:]) % len(DIFFICULTIES)]
+    return f"{task_id} seed={arguments.get('seed')} difficulty={difficulty}"
+
+
+def relevant_settings(settings: Mapping[str, Any]) -> dict[str, Setting]:
+    """What in `run.json` can change how solutions fare."""
+    flat = {name: settings[name] for name in ("environment", "environment_version", "model")}
+    for part in ("arguments", "model_settings", "sampling"):
+        for name, value in settings[part].items():
+            if not (part == "arguments" and name in _HARMLESS_ARGUMENTS):
+                flat[f"{part}.{name}"] = (
+                    value if isinstance(value, Setting) else json.dumps(value, sort_keys=True)
+                )
+    return flat
+
+
+def read_calibration(given: str | Path) -> Calibration:
+    path, cure = user_path(given), "make one with `proofground calibrate RUN --out FILE`"
+    try:
+        if not path.is_file():
+            raise UsageError(f"there is no calibration file {quote(str(given), 200)}; {cure}")
+        with path.open("rb") as file:
+            raw = file.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {quote(str(given), 200)}: {error.strerror}") from None
+    if len(raw) > _MAX_BYTES:
+        raise UsageError(f"{path} is over {_MAX_BYTES >> 20} MB, so no calibration; {cure}")
+    try:
+        text = raw.decode(json.detect_encoding(raw))
+        version = msgspec.json.decode(text, type=_Heading).format_version
+        if version <= FORMAT_VERSION:
+            return msgspec.json.decode(text, type=Calibration)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        cause = " ".join(str(error)[:200].split())
+        raise UsageError(f"{path} is damaged or no calibration ({cause}); {cure}") from None
+    raise UsageError(f"{path} has the newer format {quote(version)}; upgrade proofground")
+
+
+def write_calibration(calibration: Calibration, path: Path) -> None:
+    """Whole or not at all, and over nothing but another calibration."""
+    content = msgspec.json.format(msgspec.json.encode(calibration)) + b"\n"
+    if len(content) > _MAX_BYTES:
+        raise UsageError(f"the calibration would be over {_MAX_BYTES >> 20} MB; fit on fewer tasks")
+    try:
+        _check_replaceable(path)
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".calibration-{os.getpid()}.draft")
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}; choose another --out") from None
+
+
+def _check_replaceable(path: Path) -> None:
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    try:
+        read_calibration(path)
+    except UsageError:
+        raise UsageError(
+            f"{path} exists, and is no calibration that this version reads; choose another --out"
+        ) from None
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, ProofgroundWarning, stacklevel=2)
