@@ -59,7 +59,9 @@ class Draft:
     helpers: list[str] = field(default_factory=list)
     telling: list[int | str] = field(default_factory=list)
     """Values at which a rule changes its mind, for the inputs to use."""
-    steps: int = 0
+    steps: list[int] = field(default_factory=list)
+    """Which of the lines are steps that could be left out."""
+    _opening: str = "Then"
 
     def use(self, *kinds: Parts[T], about: object = None) -> T:
         """Make a part that the task does not have yet, if there is one."""
@@ -92,12 +94,16 @@ class Draft:
     def say_one(self, *wordings: str) -> None:
         self.say(self.rng.choice(wordings))
 
-    def step(self, instruction: str, *lines: str) -> None:
+    def start_from(self, subject: str) -> None:
+        """Name what the next step works on."""
+        self._opening = f"Starting from {subject},"
+
+    def step(self, instruction: str, line: str) -> None:
         """One of several things to do in order."""
-        opening = ("Then", "Next,")[self.steps % 2 == 0] if self.steps else "First,"
-        self.say(f"{opening} {instruction}.")
-        self.write(*lines)
-        self.steps += 1
+        self.say(f"{self._opening} {instruction}.")
+        self._opening = "Next," if self._opening == "Then" else "Then"
+        self.steps.append(len(self.lines))
+        self.write(line)
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:

@@ -1,11 +1,12 @@
 """From a seed and an index to a finished task."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from proofground.core.episode import Split
 from proofground.core.randomness import Rng, stable_hash
-from proofground.envs.code.generator.cases import Case, choose_cases
+from proofground.envs.code.generator.cases import VISIBLE, Case, choose_cases
 from proofground.envs.code.generator.draft import Draft, Function
 from proofground.envs.code.generator.shapes import SHAPES
 from proofground.envs.code.generator.writing import bare_program, prompt_and_solution
@@ -40,8 +41,16 @@ def compose(
         function = draft.use(*SHAPES)
         if split_of(draft.parts) == split:
             reference = compiled(bare_program(draft, function), function.name)
-            if cases := choose_cases(function, reference):
+            cases = choose_cases(function, reference)
+            if cases and all(_matters(step, draft, function, cases) for step in draft.steps):
                 return draft, function, cases
+
+
+def _matters(step: int, draft: Draft, function: Function, cases: list[Case]) -> bool:
+    """Whether code that skips this step fails a hidden test. A later step can make one idle."""
+    without = replace(draft, lines=draft.lines[:step] + draft.lines[step + 1 :])
+    lazy = compiled(bare_program(without, function), function.name)
+    return any(lazy(*arguments) != result for arguments, result in cases[VISIBLE:])
 
 
 def split_of(parts: set[str]) -> Split:

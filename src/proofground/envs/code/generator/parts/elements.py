@@ -71,6 +71,6 @@ class Items:
     def become(self, instruction: str, expression: str) -> None:
         """`$` in the expression is the list."""
         if self.subject.startswith("`"):
-            self._draft.say(f"Start from {self.subject}.")
+            self._draft.start_from(self.subject)
         self._draft.step(instruction, f"{self.name} = {expression.replace('$', self.name)}")
         self.subject = "the resulting list"

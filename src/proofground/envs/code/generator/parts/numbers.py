@@ -114,7 +114,7 @@ def square(draft: Draft) -> Rule:
 def heavy(draft: Draft) -> Rule:
     limit = draft.rng.integer(3, 9)
     draft.telling += [limit, limit + 9, -limit - 9, limit + 10, limit + 8, limit + 19]
-    phrase = f"has digits that add up to more than {limit}"
+    phrase = f"has a digit sum greater than {limit}"
     return Rule("heavy", phrase, f"sum(map(int, {_digits(draft)})) > {limit}")
 
 

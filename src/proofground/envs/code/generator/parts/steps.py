@@ -72,7 +72,8 @@ def unrepeated(draft: Draft, items: Items) -> None:
 def until(draft: Draft, items: Items) -> None:
     rule = items.condition()
     items.become(
-        f"if some {items.noun} {rule.phrase}, remove the first such {items.noun} and all before it",
+        f"remove everything up to and including the first {items.noun} that {rule.phrase} "
+        "(remove nothing if there is none)",
         f"$[next((i + 1 for i, x in enumerate($) if {rule.of('x')}), 0):]",
     )
 

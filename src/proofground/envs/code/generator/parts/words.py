@@ -151,8 +151,8 @@ def affixed(draft: Draft) -> Rule:
     affix = draft.rng.choice([word for word in WORDS if len(word) in (2, 3)])
     return draft.rng.choice(
         [
-            Rule("suffixed", f"the same word with '{affix}' added at the end", f"$ + '{affix}'"),
-            Rule("prefixed", f"the same word with '{affix}' added at the front", f"'{affix}' + $"),
+            Rule("suffixed", f"itself with '{affix}' added at the end", f"$ + '{affix}'"),
+            Rule("prefixed", f"itself with '{affix}' added at the front", f"'{affix}' + $"),
         ]
     )
 
@@ -160,15 +160,15 @@ def affixed(draft: Draft) -> Rule:
 @CHANGES.level(1)
 def respelled(draft: Draft) -> Rule:
     old, new = _letter(draft), draft.rng.choice("fjqvwxz")
-    phrase = f"the same word with every '{old}' changed to '{new}'"
+    phrase = f"itself with every '{old}' changed to '{new}'"
     return Rule("respelled", phrase, f"$.replace('{old}', '{new}')")
 
 
 @CHANGES.level(2)
 def rotated(draft: Draft) -> Rule:
-    return Rule("rotated", "the same word with its first letter moved to the end", "$[1:] + $[0]")
+    return Rule("rotated", "itself with its first letter moved to the end", "$[1:] + $[0]")
 
 
 @CHANGES.level(2)
 def alphabetised(draft: Draft) -> Rule:
-    return Rule("alphabetised", "a word of its letters in alphabetical order", "''.join(sorted($))")
+    return Rule("alphabetised", "its letters sorted alphabetically", "''.join(sorted($))")

@@ -68,6 +68,8 @@ def derived(draft: Draft) -> Function:
     )
     draft.say(f"Make a list of numbers: {what}.")
     draft.note("`n` is at least 1.")
+    if "base" in name:
+        draft.note("Any later mention of a number's digits means its decimal ones.")
     draft.write(*lines)
     items.subject = "the list"
     prepare(draft, items, draft.difficulty - 1, order_matters=False)
@@ -86,7 +88,7 @@ def orbit(draft: Draft) -> Function:
     added, modulus = rng.integer(1, 9), rng.integer(20, 99)
     draft.note("A remainder is never negative, as with Python's % operator.")
     draft.say(
-        "A sequence starts with `n`, and each term gives the next.",
+        "The first term of a sequence is `n`, which may be negative, and each term gives the next.",
         f"If the term {when.phrase}, take {then.phrase}; otherwise take {otherwise.phrase}.",
         f"Add {added} to that; the remainder when the sum is divided by {modulus} is the next "
         "term.",

@@ -59,7 +59,7 @@ def hops(draft: Draft) -> Function:
     rule, jumps = items.condition(), sorted(rng.sample([1, 2, 3, 4], 3))
     draft.say(
         f"A frog crosses {items.subject} from just before its first position (index -1) to "
-        "just after its last.",
+        "just after its last (the index that equals its length).",
         f"Each jump goes forward by exactly {jumps[0]}, {jumps[1]} or {jumps[2]} positions, "
         "and it may not overshoot.",
         f"It may not land on a {items.noun} that {rule.phrase}.",

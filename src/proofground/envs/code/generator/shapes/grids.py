@@ -41,7 +41,7 @@ def rearrange(draft: Draft) -> None:
             ("sort each row, smallest first", "[sorted(row) for row in grid]"),
             ("rotate the grid a quarter turn clockwise", "[list(row) for row in zip(*grid[::-1])]"),
             (
-                "reverse the second, fourth and every further even-numbered row",
+                "reverse the rows at indices 1, 3, 5 and so on",
                 "[row[::-1] if r % 2 else row for r, row in enumerate(grid)]",
             ),
         ]
@@ -50,9 +50,11 @@ def rearrange(draft: Draft) -> None:
 
 
 def _begin(draft: Draft, steps: int) -> Items:
-    draft.note("`grid` is a list of rows of equal length, from the top, and has at least one cell.")
+    draft.note(
+        "The grid, `grid`, is a list of equally long rows, top row first, with at least one cell."
+    )
     if steps:
-        draft.say("Start from `grid`.")
+        draft.start_from("`grid`")
     for _ in range(steps):
         draft.use(STEPS)
     return Items(draft, NUMBER)

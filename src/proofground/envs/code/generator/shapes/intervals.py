@@ -52,6 +52,8 @@ def _begin(draft: Draft, steps: int) -> None:
         "Each interval is a tuple (start, end) with start <= end, and includes both ends.",
         "They come in any order.",
     )
+    if steps:
+        draft.start_from("`intervals`")
     for _ in range(steps):
         draft.use(STEPS)
 
@@ -72,7 +74,7 @@ def _of_intervals(draft: Draft, name: str, returns: str) -> Function:
 def merged(draft: Draft) -> Function:
     _begin(draft, draft.difficulty - 2)
     gap = draft.rng.integer(0, 3)
-    near = f", or where one starts at most {gap} after the other ends" if gap else ""
+    near = f", or of which the later starts at most {gap} after the earlier ends" if gap else ""
     draft.say(
         f"Merge any two intervals that share a point{near}, until no more can be merged.",
         "A merged interval runs from the smaller start to the larger end.",
@@ -87,7 +89,7 @@ def merged(draft: Draft) -> Function:
     )
     name, what, code, returns = draft.option(
         "merged",
-        tuples=("merge_intervals", "them as tuples", "merged", "list[tuple[int, int]]"),
+        tuples=("merge_intervals", "their (start, end) tuples", "merged", "list[tuple[int, int]]"),
         lengths=(
             "merged_lengths",
             "end - start for each",
@@ -96,12 +98,12 @@ def merged(draft: Draft) -> Function:
         ),
         gaps=(
             "gaps_after_merging",
-            "for each but the first, its start minus the end of the one before",
+            "the gaps between neighbours, each the later start minus the earlier end",
             "[b[0] - a[1] for a, b in zip(merged, merged[1:])]",
             "list[int]",
         ),
     )
-    draft.say(f"Sort what remains by start, and return, in a list, {what}.")
+    draft.say(f"Sort the intervals that remain by start, and return a list of {what}.")
     draft.write(f"return {code}")
     return _of_intervals(draft, name, returns)
 

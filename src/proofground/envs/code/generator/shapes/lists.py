@@ -17,7 +17,7 @@ def select(draft: Draft) -> Function:
     if verb == "keep":
         draft.say_one(
             f"Return a list, in order, of every {noun} in {subject} that {rule.phrase}.",
-            f"Return the {noun}s in {subject}, in order, keeping one only if it {rule.phrase}.",
+            f"Return a copy of {subject} in which a {noun} stays only if it {rule.phrase}.",
             f"Filter {subject}: return, in the same order, each {noun} that {rule.phrase}.",
         )
     else:

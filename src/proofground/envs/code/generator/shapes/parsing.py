@@ -62,19 +62,19 @@ def records(draft: Draft) -> Function:
     rule = values.condition()
     draft.say(f"Also skip an entry if its integer {rule.phrase}.")
     draft.write(f"    if {rule.of('x')}:", "        continue")
-    term = "integer"
+    key, term = "name", "integer"
     if draft.difficulty > 3:
         term = "worth"
         draft.write(f"    x = {values.measure(term).of('x')}")
     if draft.difficulty > 4:
-        names = Items(draft, WORD)
+        key, names = "new name", Items(draft, WORD)
         change = names.change()
-        draft.say(f"Treat each name as a word, and replace it with {change.phrase}.")
+        draft.say(f"Treat each name as a word. Its new name is {change.phrase}.")
         draft.write(f"    name = {change.of('name')}")
     summary = draft.use(TOTALS)
     draft.say(
-        f"Return a dict that maps each name with an entry left to {summary.phrase} of the "
-        f"{term}s of its entries, taken in order."
+        f"Return a dict that maps each {key} that still has an entry to {summary.phrase} of the "
+        f"{term}s of its entries."
     )
     draft.write(
         "    found.setdefault(name, []).append(x)",

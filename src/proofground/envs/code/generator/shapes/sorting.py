@@ -13,7 +13,7 @@ def _order(draft: Draft, items: Items) -> tuple[Rule, str]:
     first, sign = draft.option("direction", rising=("lowest", ""), falling=("highest", "-"))
     least = "the smaller number" if items.element is NUMBER else "the alphabetically earlier word"
     tie, more = draft.option(
-        "tie", stable=("the one that stands earlier in the list", ""), value=(least, ", x")
+        "tie", stable=(f"the one that stands earlier in {items.subject}", ""), value=(least, ", x")
     )
     if draft.difficulty > 3 and draft.rng.chance(0.5):
         weight = items.measure("weight")
@@ -37,7 +37,7 @@ def ranked(draft: Draft) -> Function:
         whole=("sort", "", ""),
         top=(f"first_{count}", f", cut to the first {count} if there are more", f"[:{count}]"),
     )
-    draft.say(f"Return the {items.noun}s of {items.subject} in that order{what}.")
+    draft.say(f"Return the {items.noun}s of {items.subject} in ranked order{what}.")
     draft.write(f"return sorted({items.name}, key={key}){span}")
     return items.function(f"{verb}_by_{score.name}", f"list[{items.type}]")
 

@@ -22,7 +22,7 @@ def combine(draft: Draft) -> tuple[str, int, str, str]:
 
 @COMMANDS.level(3)
 def subtract(draft: Draft) -> tuple[str, int, str, str]:
-    what = "replaces the top two numbers with the lower one minus the top one"
+    what = "replaces the top two numbers with the second from the top minus the top one"
     return "sub", 2, what, "stack[-2:] = [stack[-2] - stack[-1]]"
 
 
@@ -63,8 +63,8 @@ def machine(draft: Draft) -> Function:
         halt=("stops the program, leaving the stack as it is", "break"),
     )
     draft.say(
-        "Run `program`, whose tokens are separated by spaces, on an empty stack. An integer is "
-        "pushed.",
+        "Run `program`, whose tokens are separated by spaces, on an empty stack. An integer, "
+        "which may be negative, is pushed.",
         *(f"'{word}' {what}." for word, _, what, _ in commands),
         f"There are no other tokens. A command that finds too few numbers on the stack {short}.",
         "Return the final stack, bottom first.",
@@ -148,8 +148,8 @@ def brackets(draft: Draft) -> Function:
         "Read `text` from the left, and return the index, counting from 0, of the first "
         "bracket that is at fault.",
         "A closing bracket is at fault if no bracket is open, or the latest one that is still "
-        "open is of another pair.",
-        f"An opening bracket is at fault if {deepest} are open already.",
+        "open does not match it.",
+        f"An opening bracket is at fault if {deepest} brackets, of any kind, are open already.",
         f"If none is at fault, return -1 when all are closed at the end, and otherwise {unclosed}.",
     )
     draft.write(
