@@ -10,7 +10,7 @@ demo: local
 	@$(BIN)/proofground demo
 
 test: local .venv/.test
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not frameworks"
 
 lint: .venv/.lint
 	$(BIN)/ruff check

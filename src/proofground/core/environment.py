@@ -177,6 +177,16 @@ class Environment(_FieldsAreArguments, ABC):
     def _check_run(self, settings: Mapping[str, Any], task_ids: Iterable[str]) -> None:
         """A chance to warn before a run starts. `settings` is its `run.json`."""
 
+    @property
+    def _metric_names(self) -> tuple[str, ...]:
+        """All that a score may have. An episode may lack some."""
+        return ()
+
+    @property
+    def _reward_weights(self) -> Mapping[str, float]:
+        """Where the reward is a weighted sum of metrics, their weights."""
+        return {}
+
     _row_columns: ClassVar[tuple[str, ...]] = ()
     """The columns with which a recorded row can state its own task, for `_info_from_row`."""
 

@@ -147,6 +147,12 @@ class Code(Environment):
     def _calibration(self) -> Calibration | None:
         return None if self.calibration is None else read_calibration(self.calibration)
 
+    @property
+    def _metric_names(self) -> tuple[str, ...]:
+        rates = ("pass_rate", "visible_pass_rate", "hidden_pass_rate")
+        interval = self._calibration.metrics(Outcome(0, 0, 1, 0)) if self._calibration else ()
+        return (*rates, "turns", "confidence", "tests", "visible_tests", *interval)
+
     def _conditions(self) -> dict[str, Any]:
         fitted = {"calibration": self._calibration.digest} if self._calibration else {}
         return {"sandbox": self._sandbox.confinement, **fitted}

@@ -92,6 +92,10 @@ class Gsm8k(Environment):
             return abs(float(value - gold)) <= max(self.rel_tol * abs(float(gold)), self.abs_tol)
         return math.isclose(value, gold, rel_tol=self.rel_tol, abs_tol=self.abs_tol)
 
+    @property
+    def _metric_names(self) -> tuple[str, ...]:
+        return ("answer_found", "exact")
+
     def _info_from_row(self, row: Row) -> Mapping[str, Any]:
         return sources.info_from_row(row)
 

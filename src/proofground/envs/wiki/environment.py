@@ -129,12 +129,7 @@ class WikiRace(Environment):
         path, target, atlas = episode.state["path"], episode.state["target"], self._atlas
         distances = None if atlas is None else [atlas.distance(each, target) for each in path]
         metrics = race_metrics(path, distances, episode.turns, self.max_turns, episode.ending)
-        reward = (
-            self.success_weight * metrics["success_reward"]
-            + self.efficiency_weight * metrics["efficiency_reward"]
-            + self.format_weight * metrics["format_reward"]
-            + self.progress_weight * metrics.get("progress_reward", 0)
-        )
+        reward = sum(weight * metrics[name] for name, weight in self._reward_weights.items())
         answer = turns.read_choice(episode.reply).text
         reason = turns.outcome(path, distances, episode.turns, episode.ending)
         return Score(reward, episode.ending == "victory", metrics, answer, reason)
@@ -202,6 +197,16 @@ class WikiRace(Environment):
         if self._atlas is None:
             raise UsageError(f'data="live" knows no distances, which are needed {purpose_and_cure}')
         return self._atlas
+
+    @cached_property
+    def _reward_weights(self) -> Mapping[str, float]:
+        parts = ("success", "efficiency", "format", *(() if self.data == "live" else ["progress"]))
+        return {f"{part}_reward": getattr(self, f"{part}_weight") for part in parts}
+
+    @property
+    def _metric_names(self) -> tuple[str, ...]:
+        distances = None if self.data == "live" else [1, 0]
+        return tuple(race_metrics(["start", "target"], distances, 1, self.max_turns, "victory"))
 
     def _fingerprint(self, split: Split | None) -> str:
         graph = self._atlas.graph.fingerprint if self._atlas else self.api_url

@@ -1,0 +1,1 @@
+"""Our environments in other frameworks. Adapters translate, and hold no rule of a game."""
