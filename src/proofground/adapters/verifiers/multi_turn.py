@@ -1,0 +1,91 @@
+"""An environment in the API of verifiers before 0.4: datasets, a rollout loop and a rubric."""
+
+import warnings
+from functools import partial
+from typing import Any
+
+import verifiers as vf
+from datasets import Dataset
+from verifiers.utils.message_utils import normalize_messages
+
+from proofground.adapters.verifiers.game import call, play, pointer, reply_of
+from proofground.adapters.verifiers.rubric import EPISODE, GameRubric, State, as_their_error
+from proofground.core.environment import Environment
+from proofground.core.episode import Split
+from proofground.core.errors import ProofgroundWarning
+from proofground.core.tasks import LazyTasks
+
+_SAID = "proofground_said"
+_USUAL_GENERATED_ROWS = 2_000
+
+
+class GameEnv(vf.MultiTurnEnv):
+    """The game keeps its own turn limit, so verifiers is given none."""
+
+    def __init__(self, env: Environment, answer_tag: str | None) -> None:
+        self._env = env
+        parser = vf.XMLParser([answer_tag], answer_field=answer_tag) if answer_tag else vf.Parser()
+        rubric = GameRubric(env, parser)
+        super().__init__(
+            dataset=partial(_dataset, env, "train"),
+            eval_dataset=partial(_dataset, env, "eval"),
+            parser=parser,
+            rubric=rubric,
+        )
+        self.rubric = rubric  # verifiers has put it in a group, whose funcs and weights are empty
+
+    async def setup_state(self, state: State) -> State:
+        state[_SAID] = []
+        with as_their_error():
+            state[EPISODE] = await call(self._env, play, self._env, state.get("info"))
+        return state
+
+    async def add_trajectory_step(self, state: State, trajectory_step: Any) -> None:
+        # Not in env_response, which is never called for a rollout's last reply.
+        await super().add_trajectory_step(state, trajectory_step)
+        message = trajectory_step["completion"][-1]
+        state[_SAID].append(message)
+        text, reasoning = reply_of(message.model_dump())
+        with as_their_error():
+            state[EPISODE] = await call(
+                self._env, self._env.advance, state[EPISODE], text, reasoning=reasoning
+            )
+
+    async def env_response(self, messages: Any, state: State, **_: Any) -> Any:
+        return normalize_messages(state[EPISODE].transcript[-1:])
+
+    async def get_prompt_messages(self, state: State) -> Any:
+        if not state["trajectory"]:
+            return state["prompt"]
+        state[_SAID] += await self.env_response(state[_SAID], state)
+        # The row's system message stays, since a prompt optimizer may have replaced ours.
+        system = [message for message in state["prompt"] if message.role == "system"]
+        rest = [message for message in state[EPISODE].messages if message["role"] != "system"]
+        return [*system, *normalize_messages(rest)]
+
+    async def render_completion(self, state: State) -> None:
+        """Every turn, also those that the model was not sent again."""
+        state["completion"] = state.get(_SAID, [])
+
+    @vf.stop
+    async def game_over(self, state: State) -> bool:
+        return EPISODE in state and state[EPISODE].done
+
+
+def _dataset(env: Environment, split: Split) -> Any:
+    tasks, size_argument = env.tasks(split), f"num_{split}_examples"
+    unasked = isinstance(tasks, LazyTasks) and env.arguments.get(size_argument) == -1
+    if unasked and len(tasks) > _USUAL_GENERATED_ROWS:
+        warnings.warn(
+            f"a dataset is built whole, so it holds the first {_USUAL_GENERATED_ROWS:,} of "
+            f"{len(tasks):,} generated tasks; set {size_argument} for another number",
+            ProofgroundWarning,
+            stacklevel=2,
+        )
+        tasks = tasks[:_USUAL_GENERATED_ROWS]
+    return Dataset.from_list(
+        [
+            {"prompt": env.start(task).messages, "info": pointer(split, position, task)}
+            for position, task in enumerate(tasks)
+        ]
+    )

@@ -1,0 +1,123 @@
+"""An environment in the API of verifiers 0.4: a taskset, and an Env that plays its user."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, ClassVar
+
+import verifiers.v1 as vf
+from pydantic import Field
+from verifiers.v1.harnesses.null import NullHarness
+
+from proofground.adapters.verifiers.game import WHOLE_REWARD, call, play, pointer, reply_of
+from proofground.core.environment import Environment
+from proofground.core.episode import Episode, Score, Split
+from proofground.core.errors import ServiceError, UsageError
+from proofground.envs.registry import make_environment
+
+_PLAYED = "proofground_turns"
+
+
+class GameConfig(vf.TasksetConfig):
+    split: Split = "eval"
+    args: dict[str, Any] = Field(default_factory=dict)
+    """The environment's arguments, as a JSON object."""
+
+
+class GameData(vf.TaskData):
+    info: dict[str, Any]
+
+
+class GameTask(vf.Task[GameData, vf.State, vf.TaskConfig]):
+    async def finalize(self, trace: Any, runtime: Any) -> None:
+        if _PLAYED not in trace.info:  # it would look like a reward of 0
+            raise UsageError("only this taskset's own Env can play and score it; drop --env.id")
+
+
+class GameTaskset(vf.Taskset[GameTask, GameConfig]):
+    environment: ClassVar[type[Environment]]
+
+    @cached_property
+    def env(self) -> Environment:
+        return make_environment(self.environment, self.config.args)
+
+    def load(self) -> Iterator[GameTask]:
+        env, split = self.env, self.config.split
+        for position, task in enumerate(env.tasks(split)):
+            data = GameData(
+                id=task.id,
+                name=task.id,
+                system_prompt=env.system_prompt or None,
+                prompt=_last_message(env.start(task)),
+                info=pointer(split, position, task),
+            )
+            yield GameTask(data, self.config.task)
+
+
+class GameEnvConfig(vf.EnvConfig):
+    agent: vf.AgentConfig = vf.AgentConfig()
+
+
+class GameEnv(vf.Env[GameEnvConfig]):
+    """A trace is one conversation, so a game that starts a new one has several, scored alike."""
+
+    async def run(self, task: GameTask, agents: Any) -> None:
+        env, traces = self.taskset.env, []
+        episode = await call(env, play, env, task.data.info)
+        try:
+            stopped = False
+            while not (episode.done or stopped):
+                opening = task.with_data(prompt=_last_message(episode))
+                async with agents.agent.interaction(opening) as interaction:
+                    traces.append(interaction.trace)
+                    episode, stopped = await _converse(env, episode, interaction)
+                    interaction.trace.info[_PLAYED] = episode.turns
+                if not traces[-1].ok:
+                    raise ServiceError(f"the rollout failed: {traces[-1].last_error.message}")
+            score = await call(env, env.score, episode)
+        except Exception as error:
+            for trace in traces:
+                _mark_failed(trace, error)
+            raise
+        for trace in traces:
+            _record(trace, env, score)
+
+
+def plugins_for(environment: type[Environment]) -> dict[str, type]:
+    """What verifiers seeks in a module. Without the harness, it would give the model a shell."""
+    taskset = type("Taskset", (GameTaskset,), {"environment": environment})
+    return {"Taskset": taskset, "Env": GameEnv, "Harness": NullHarness}
+
+
+async def _converse(env: Environment, episode: Episode, interaction: Any) -> tuple[Episode, bool]:
+    """Play while each prompt extends the last. Also tells whether verifiers stopped the rollout."""
+    segment = await interaction.turn()
+    while not segment.terminated:
+        message = next(each for each in reversed(segment.messages) if each.role == "assistant")
+        text, reasoning = reply_of(message.model_dump())
+        sent = episode.messages
+        episode = await call(env, env.advance, episode, text, reasoning=reasoning)
+        if episode.done or episode.messages[:-2] != sent:
+            return episode, False
+        segment = await interaction.turn(_last_message(episode))
+    return episode, True
+
+
+def _last_message(episode: Episode) -> list[Any]:
+    # Not as plain text, which the harness would get on a command line, where length is limited.
+    return [vf.UserMessage(content=episode.messages[-1]["content"])]
+
+
+def _record(trace: Any, env: Environment, score: Score) -> None:
+    for name, weight in env._reward_weights.items():
+        trace.record_reward(name, score.metrics[name], weight)
+    if not env._reward_weights:
+        trace.record_reward(WHOLE_REWARD, score.reward)
+    trace.record_metrics(score.metrics)
+    trace.info["reason"] = score.reason
+
+
+def _mark_failed(trace: Any, error: Exception) -> None:
+    """A sound trace without a reward would count as a 0."""
+    if trace.ok:
+        trace.record_error(error)
+        trace.ok = False
