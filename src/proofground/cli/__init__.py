@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from proofground.cli import calibrate, demo, evaluate, listing, play, score, show, wiki
+from proofground.cli import calibrate, demo, evaluate, listing, play, score, serve, show, wiki
 from proofground.cli.output import complain, warn
 from proofground.core.errors import ProofgroundError, UsageError
 from proofground.core.version import __version__
@@ -24,6 +24,7 @@ app.command("score")(score.command)
 app.command("show")(show.command)
 app.command("calibrate")(calibrate.command)
 app.command("play")(play.command)
+app.command("serve")(serve.command)
 app.command("list")(listing.command)
 app.add_typer(wiki.app, name="wiki")
 

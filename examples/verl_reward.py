@@ -1,0 +1,21 @@
+"""A verl-style reward for an environment of one turn. `ground_truth` says which task it is."""
+
+import proofground
+
+env = proofground.load_environment("gsm8k-last-number", data="builtin")
+
+
+def rows(split):
+    """The data set: `datasets.Dataset.from_list(list(rows("train"))).to_parquet(path)`."""
+    for index, task in enumerate(env.tasks(split)):
+        yield {
+            "data_source": env.name,
+            "prompt": env.start(task).messages,
+            "reward_model": {"style": "rule", "ground_truth": f"{split}/{index}"},
+        }
+
+
+def compute_score(data_source, solution_str, ground_truth, extra_info=None, **_):
+    split, index = ground_truth.split("/")
+    episode = env.start(env.tasks(split)[int(index)])
+    return env.score(env.advance(episode, solution_str)).reward

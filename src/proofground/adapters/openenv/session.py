@@ -1,0 +1,162 @@
+"""One connection's episodes, and the environment that all connections share."""
+
+import asyncio
+import random
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from msgspec import to_builtins
+
+from proofground.adapters.openenv.protocol import (
+    Action,
+    Envelope,
+    Observation,
+    ProtocolError,
+    Reset,
+    State,
+    checked,
+)
+from proofground.core.environment import Environment
+from proofground.core.episode import Episode, Split, Task
+from proofground.core.errors import quote
+from proofground.core.randomness import Rng
+from proofground.core.tasks import LazyTasks
+from proofground.core.threads import Threads
+
+T = TypeVar("T")
+
+
+class Rules:
+    """Calls an environment without holding up the loop. Only `log` hears what its faults say."""
+
+    def __init__(self, env: Environment, split: Split, log: Callable[[str], None]) -> None:
+        self.env = env
+        self._split = split
+        self._log = log
+        self._threads = Threads()
+        self._loading = asyncio.Lock()
+        self._tasks: dict[Split, Sequence[Task]] = {}
+        self._by_id: dict[Split, dict[str, Task]] = {}
+
+    async def call(self, function: Callable[..., T], *args: object) -> T:
+        with self._faults_withheld():
+            return await self._threads.call(function, *args) if self.env.blocks else function(*args)
+
+    async def tasks(self, split: Split) -> Sequence[Task]:
+        if split not in self._tasks:
+            async with self._loading:  # which may download, even where the rules never wait
+                with self._faults_withheld():
+                    self._tasks[split] = await self._threads.call(self.env.tasks, split)
+        return self._tasks[split]
+
+    async def choose(self, reset: Reset) -> Task:
+        if sum(each is not None for each in (reset.index, reset.task_id, reset.seed)) > 1:
+            raise ProtocolError("VALIDATION_ERROR", "give only one of index, task_id and seed")
+        split = reset.split or self._split
+        tasks = await self.tasks(split)
+        if reset.task_id is not None:
+            return await self._find(split, reset.task_id)
+        index = reset.index
+        if index is None:
+            seed = random.getrandbits(64) if reset.seed is None else reset.seed
+            index = Rng("openenv", seed).integer(0, len(tasks) - 1)
+        if index >= len(tasks):
+            raise ProtocolError(
+                "VALIDATION_ERROR",
+                f"there is no index {quote(index)}: the {split} split has {len(tasks):,} tasks",
+            )
+        return await self.call(tasks.__getitem__, index)
+
+    def close(self) -> None:
+        self._threads.close()
+
+    async def _find(self, split: Split, task_id: str) -> Task:
+        tasks = self._tasks[split]
+        if isinstance(tasks, LazyTasks):
+            task = await self.call(tasks.find, task_id)
+        else:
+            if split not in self._by_id:
+                self._by_id[split] = {task.id: task for task in tasks}
+            task = self._by_id[split].get(task_id)
+        if task is None:
+            raise ProtocolError(
+                "VALIDATION_ERROR",
+                f"the {split} split has no task {quote(task_id)}; check the id, and give its split",
+            )
+        return task
+
+    @contextmanager
+    def _faults_withheld(self) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            self._log(f"{self.env.name} failed: {type(error).__name__}: {error}")
+            raise ProtocolError(
+                "EXECUTION_ERROR",
+                f"the environment failed ({type(error).__name__}), and the server's log says why; "
+                "nothing has changed, so the message can be sent again",
+            ) from None
+
+
+class Session:
+    """Answers one client. A message that fails leaves the episode as it was."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._episode: Episode | None = None
+        self._episode_id: str | None = None
+
+    async def answer(self, message: Envelope) -> dict[str, Any]:
+        match message.type:
+            case "reset":
+                return await self._reset(checked(message.data, Reset))
+            case "step":
+                return await self._step(checked(message.data, Action))
+            case "state":
+                return {"type": "state", "data": to_builtins(self._state())}
+        raise ProtocolError(
+            "UNKNOWN_TYPE", f"there is no type {quote(message.type)}; use reset, step, state, close"
+        )
+
+    async def _reset(self, reset: Reset) -> dict[str, Any]:
+        task = await self._rules.choose(reset)
+        self._episode = await self._rules.call(self._rules.env.start, task)
+        self._episode_id = reset.episode_id or str(uuid4())
+        return _observation(self._episode, {"reward": None})
+
+    async def _step(self, action: Action) -> dict[str, Any]:
+        if self._episode is None:
+            raise ProtocolError(
+                "SESSION_ERROR",
+                "this connection has no episode: none was begun, or it was idle too long; "
+                "send reset",
+            )
+        if self._episode.done:
+            raise ProtocolError("SESSION_ERROR", "the episode has ended; send reset")
+        self._episode, result = await self._rules.call(
+            _played, self._rules.env, self._episode, action
+        )
+        return _observation(self._episode, result)
+
+    def _state(self) -> State:
+        if (episode := self._episode) is None:
+            return State()
+        return State(self._episode_id, episode.turns, episode.task.id, episode.done)
+
+
+def _played(env: Environment, episode: Episode, action: Action) -> tuple[Episode, dict[str, Any]]:
+    episode = env.advance(episode, action.reply, reasoning=action.reasoning)
+    if not episode.done:
+        return episode, {"reward": None}
+    # The score's `reason` and `answer` stay here: "expected 18" would tell the answer.
+    score = env.score(episode)
+    metrics = {str(name): float(value) for name, value in score.metrics.items()}
+    metadata = {"success": bool(score.success), "ending": str(episode.ending), "metrics": metrics}
+    return episode, {"reward": float(score.reward), "metadata": metadata}
+
+
+def _observation(episode: Episode, result: dict[str, Any]) -> dict[str, Any]:
+    shown = to_builtins(Observation(episode.task.id, episode.messages))
+    return {"type": "observation", "data": {"observation": shown, "done": episode.done, **result}}
