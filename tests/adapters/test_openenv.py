@@ -233,6 +233,7 @@ async def test_a_message_past_the_limit_closes_its_connection():
         assert (await ws.receive_json())["type"] == "state"
         await ws.send_str('{"type": "state"}'.ljust(102))
         assert (await ws.receive()).data == aiohttp.WSCloseCode.MESSAGE_TOO_BIG
+    assert "--max-message-bytes" in served.log[0]
 
 
 @pytest.mark.parametrize(
@@ -314,6 +315,6 @@ async def test_ctrl_c_says_goodbye_and_exits_cleanly():
                 process.send_signal(signal.SIGINT)
                 assert (await ws.receive()).data == aiohttp.WSCloseCode.GOING_AWAY
             assert process.wait(30) == 0
-            assert len(process.stderr.readlines()) == 1
+            assert [line.split()[0] for line in process.stderr] == [b"Serving", b"Stopping"]
         finally:
             process.kill()

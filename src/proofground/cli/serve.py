@@ -52,8 +52,11 @@ def command(
 
     limits = Limits(max_message_bytes, max_episodes, idle_seconds)
     server = listening(environment, default, access, port, limits, complain)
-    with suppress(KeyboardInterrupt):
+    try:
         asyncio.run(_until_stopped(server, f"{environment.name} ({len(tasks):,} {split} tasks)"))
+    except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # or a second one would print a traceback
+        tell("Stopping once no step is under way. Ctrl-C again stops at once.")
 
 
 async def _until_stopped(server: AbstractAsyncContextManager[str], what: str) -> None:

@@ -26,6 +26,8 @@ from proofground.core.environment import Environment
 from proofground.core.episode import Split
 from proofground.core.errors import UsageError, quote
 
+_Inbox = asyncio.Queue[str | bytes | None]  # None: the client has gone
+
 _GOODBYE_SECONDS = 1.0
 _LARGEST_HTTP_BODY = 4096
 
@@ -163,8 +165,8 @@ class _Sockets:
 
     async def _host(self, socket: web.WebSocketResponse) -> None:
         # Reading goes on during a slow step: that answers pings, without which clients hang up.
-        inbox: asyncio.Queue[str | bytes | None] = asyncio.Queue(1)
-        reader = asyncio.create_task(_read(socket, inbox))
+        inbox: _Inbox = asyncio.Queue(1)
+        reader = asyncio.create_task(self._read(socket, inbox))
         self._open.add(socket)
         goodbye = b""
         try:
@@ -176,9 +178,7 @@ class _Sockets:
             reader.cancel()
         await socket.close(message=goodbye, drain=False)
 
-    async def _converse(
-        self, socket: web.WebSocketResponse, inbox: asyncio.Queue[str | bytes | None]
-    ) -> None:
+    async def _converse(self, socket: web.WebSocketResponse, inbox: _Inbox) -> None:
         session = Session(self._rules)
         reply: dict[str, Any] | None = None
         while True:
@@ -196,10 +196,12 @@ class _Sockets:
             except ProtocolError as error:
                 reply = error.reply
 
-
-async def _read(socket: web.WebSocketResponse, inbox: asyncio.Queue[str | bytes | None]) -> None:
-    with suppress(ConnectionError):
-        async for message in socket:
-            if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
-                await inbox.put(message.data)
-    await inbox.put(None)
+    async def _read(self, socket: web.WebSocketResponse, inbox: _Inbox) -> None:
+        with suppress(ConnectionError):
+            async for message in socket:
+                if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
+                    await inbox.put(message.data)
+                elif getattr(message.data, "code", None) == WSCloseCode.MESSAGE_TOO_BIG:
+                    # A client that is still sending may never read why it was cut off.
+                    self._rules.log("a client was dropped for a message past --max-message-bytes")
+        await inbox.put(None)

@@ -34,7 +34,7 @@ class Rules:
     def __init__(self, env: Environment, split: Split, log: Callable[[str], None]) -> None:
         self.env = env
         self._split = split
-        self._log = log
+        self.log = log
         self._threads = Threads()
         self._loading = asyncio.Lock()
         self._tasks: dict[Split, Sequence[Task]] = {}
@@ -92,7 +92,7 @@ class Rules:
         try:
             yield
         except (Exception, SystemExit) as error:
-            self._log(f"{self.env.name} failed: {type(error).__name__}: {error}")
+            self.log(f"{self.env.name} failed: {type(error).__name__}: {error}")
             raise ProtocolError(
                 "EXECUTION_ERROR",
                 f"the environment failed ({type(error).__name__}), and the server's log says why; "
