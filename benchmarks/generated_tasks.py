@@ -7,6 +7,7 @@ python -m benchmarks.generated_tasks behaviours
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from itertools import count
 
@@ -35,15 +36,19 @@ def quality() -> None:
 def behaviours(enough: int = 1_000_000) -> None:
     """A lower bound: functions of one type count once unless they differ on fixed inputs."""
     probes: dict[str, list[Arguments]] = {}
-    seen = set()
+    seen: Counter[int] = Counter()
     for index in count():
         draft, function, _ = compose(0, "train", 5, index)
         types = re.sub(r"\w+: ", "", function.parameters)
         inputs = probes.get(types) or probes.setdefault(types, _probes(function, types))
         reference = compiled(bare_program(draft, function), function.name)
-        seen.add(hash((types, repr([_result(reference, each) for each in inputs]))))
+        seen[hash((types, repr([_result(reference, each) for each in inputs])))] += 1
         if len(seen) == enough or index % 20_000 == 19_999:
-            print(f"{len(seen):,} behaviours in {index + 1:,} tasks of difficulty 5", flush=True)
+            # Chao's lower bound on all that there are, from those seen once and twice.
+            times = Counter(seen.values())
+            estimate = len(seen) + times[1] * (times[1] - 1) // (2 * (times[2] + 1))
+            found = f"{len(seen):,} behaviours in {index + 1:,} tasks of difficulty 5"
+            print(f"{found}; estimated in all: {estimate:,}", flush=True)
         if len(seen) == enough:
             return
 
