@@ -1,0 +1,352 @@
+"""The real GRPOTrainer on a tiny random model, whose sampling is steered to given replies."""
+
+import os
+import subprocess
+import sys
+import threading
+from itertools import groupby
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from proofground import LazyTasks, ProofgroundWarning, ServiceError, UsageError, load_environment
+from proofground.adapters.trl import grpo_arguments
+from proofground.core.errors import OutageError
+from tests.games import Guess, play
+
+pytestmark = [
+    pytest.mark.frameworks,
+    pytest.mark.filterwarnings("ignore:.*(rollout_func|gradient_checkpointing)"),
+]
+
+ROOT = Path(__file__).parents[2]
+END = "<|im_end|>"
+CHATML = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+NO = "\n<|im_start|>user\nNo.<|im_end|>\n<|im_start|>assistant\n"
+
+
+class Twins(Guess):
+    """All tasks have the same prompt."""
+
+    def begin(self, task):
+        return type(step := super().begin(task))("Guess.", step.state)
+
+
+@pytest.fixture(autouse=True)
+def trl():
+    """Imported only now, since it takes seconds."""
+    return pytest.importorskip("trl")
+
+
+@pytest.fixture
+def tokenizer():
+    """Its tokens are bytes and `ab`, so sampled `a`, `b` would be tokenized otherwise."""
+    import tokenizers
+    import transformers
+
+    pieces = [*sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet()), "ab"]
+    vocabulary = {piece: number for number, piece in enumerate(pieces)}
+    bpe = tokenizers.Tokenizer(tokenizers.models.BPE(vocabulary, [("a", "b")]))
+    bpe.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+    bpe.decoder = tokenizers.decoders.ByteLevel()
+    bpe.add_special_tokens(["<|im_start|>", END, "<pad>", "<think>", "</think>"])
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=bpe, eos_token=END, pad_token="<pad>", chat_template=CHATML
+    )
+
+
+@pytest.fixture
+def train(trl, tokenizer, tmp_path):
+    """One step on the first tasks, in which episode `i` says `scripts[i]`, a reply a turn.
+
+    A reply is text, which is then ended, or a list of tokens.
+    """
+    import torch
+    import transformers
+
+    def ids_of(reply):
+        if isinstance(reply, str):
+            return tokenizer.encode(reply + END)
+        return tokenizer.convert_tokens_to_ids(reply)
+
+    def run(env, scripts, *, group=2, context=4096, evaluate=False, **options):
+        shape = transformers.LlamaConfig(
+            vocab_size=len(tokenizer),
+            hidden_size=16,
+            intermediate_size=16,
+            num_hidden_layers=1,
+            num_attention_heads=2,
+            max_position_embeddings=context,
+            eos_token_id=tokenizer.eos_token_id,
+        )
+        model = transformers.LlamaForCausalLM(shape)
+        generate, left = model.generate, [list(script) for script in scripts]
+
+        def steered(input_ids, **more):
+            replies = [ids_of(script.pop(0)) for script in left if script]
+            assert len(replies) == len(input_ids)
+
+            def allowed(row, ids):
+                return replies[row][len(ids) - input_ids.shape[1] :][:1] or ids_of("")
+
+            return generate(input_ids, prefix_allowed_tokens_fn=allowed, **more)
+
+        class Watched(trl.GRPOTrainer):
+            def _generate_and_score_completions(self, inputs):
+                self.batch = super()._generate_and_score_completions(inputs)
+                return self.batch
+
+        model.generate = steered
+        config = trl.GRPOConfig(
+            str(tmp_path),
+            max_steps=1,
+            num_generations=group,
+            per_device_train_batch_size=len(scripts),
+            per_device_eval_batch_size=len(scripts),
+            shuffle_dataset=False,
+            use_cpu=True,
+            bf16=False,
+            logging_steps=1,
+            save_strategy="no",
+            report_to="none",
+            **{"max_completion_length": 12, **options},
+        )
+        trainer = Watched(model, args=config, **grpo_arguments(env, tokenizer, with_eval=evaluate))
+        trainer.evaluate() if evaluate else trainer.train()
+        assert not any(left)
+        assert all(torch.isfinite(weights).all() for weights in model.parameters())
+        batch = trainer.batch
+        sizes = batch["completion_mask"].sum(1).tolist()
+        masks = batch.get("tool_mask", batch["completion_mask"]).tolist()
+        return SimpleNamespace(
+            log=trainer.state.log_history[0],
+            rewards=list(*trainer._logs["rewards"].values()),
+            advantages=batch["advantages"].tolist(),
+            prompts=[tokenizer.decode(ids).replace("<pad>", "") for ids in batch["prompt_ids"]],
+            ids=[ids[:n] for ids, n in zip(batch["completion_ids"].tolist(), sizes, strict=True)],
+            masks=masks,
+        )
+
+    return run
+
+
+def parts(tokenizer, result, row):
+    """A completion as runs of (mask, text)."""
+    runs = groupby(zip(result.masks[row], result.ids[row], strict=False), lambda pair: pair[0])
+    return [(mask, tokenizer.decode([token for _, token in run])) for mask, run in runs]
+
+
+@pytest.mark.parametrize("name", ["gsm8k-last-number", "code-humaneval"])
+def test_one_turn_earns_our_rewards_and_logs_our_metrics(train, tokenizer, name):
+    env = load_environment(name, data="builtin")
+    task = env.tasks("train")[0]
+    replies = [env.oracle(env.start(task)), "no idea"]
+    scores = [env.score(play(env, task, reply)) for reply in replies]
+    result = train(env, [[reply] for reply in replies], max_completion_length=2000)
+    assert "rollout_func" not in grpo_arguments(env, tokenizer)
+    assert result.rewards == pytest.approx([score.reward for score in scores])
+    assert result.advantages[0] > 0 > result.advantages[1]
+    assert (result.log["episodes/success"], result.log["episodes/unscored"]) == (0.5, 0)
+    for metric in scores[0].metrics:
+        values = [score.metrics[metric] for score in scores if metric in score.metrics]
+        assert result.log[f"metrics/{metric}"] == pytest.approx(sum(values) / len(values))
+
+
+def test_a_wiki_race_earns_our_reward(train):
+    env = load_environment("wiki-race", data="builtin", distance=[2, 2], max_turns=3)
+    best = env.start(task := env.tasks("train")[0])
+    while not best.done:
+        best = env.advance(best, env.oracle(best))
+    moves = [message["content"] for message in best.messages[1::2]]
+    scripts = [moves, ["pass", *moves]]
+    result = train(env, scripts, max_completion_length=20)
+    assert result.rewards == pytest.approx([env.score(play(env, task, *s)).reward for s in scripts])
+    assert result.log["metrics/turns"] == 2.5
+
+
+def test_only_sampled_tokens_are_trained_on(train, tokenizer):
+    result = train(
+        Guess(), [[["a", "b", END], "x" * 30, "0"], ["0"]], max_completion_length=4, beta=0
+    )
+    assert (
+        result.prompts[0] == "<|im_start|>user\nGuess train/0.<|im_end|>\n<|im_start|>assistant\n"
+    )
+    assert parts(tokenizer, result, 0) == [
+        (1, "ab" + END),
+        (0, NO),
+        (1, "xxxx"),
+        (0, END + NO),
+        (1, "0" + END),
+    ]
+    assert parts(tokenizer, result, 1) == [(1, "0" + END)]
+    assert result.ids[0][:2] == tokenizer.convert_tokens_to_ids(["a", "b"])
+    assert len(tokenizer.encode("ab")) == 1
+
+
+@pytest.mark.parametrize(("turns", "second"), [(1, ["1"]), (2, ["1", "1"])])
+def test_tasks_with_one_prompt_are_told_apart(train, turns, second):
+    result = train(Twins(max_turns=turns), [["0"], second, ["1"], ["0"] * turns])
+    assert len(set(result.prompts)) == 1
+    assert result.rewards == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize("turns", [1, 2])
+def test_evaluation_plays_the_evaluation_tasks(train, turns):
+    result = train(Guess(max_turns=turns, size=1), [["0"], ["1"] * turns], evaluate=True)
+    assert "Guess eval/0." in result.prompts[0]
+    assert result.log["eval_reward"] == 0.5
+
+
+@pytest.mark.parametrize("turns", [1, 2])
+def test_reasoning_tags_survive_decoding(train, turns):
+    result = train(Guess(max_turns=turns, thinking=True), [["1</think>0"], ["0"] * turns])
+    assert result.rewards == [1, 0]
+
+
+@pytest.mark.parametrize("turns", [1, 2])
+@pytest.mark.parametrize("hook", ["move", "grade"])
+def test_an_unscored_episode_is_left_out(train, turns, hook):
+    def fragile(self, episode):
+        if episode.reply == "!":
+            raise ServiceError("the sandbox broke")
+        return getattr(Guess, hook)(self, episode)
+
+    env = type("Fragile", (Guess,), {hook: fragile})(max_turns=turns)
+    scripts = [["0"], ["1"] * turns, ["1"] * (turns - 1) + ["!"]]
+    with pytest.warns(ProofgroundWarning, match="left out of training: the sandbox broke"):
+        result = train(env, scripts, group=3)
+    assert result.advantages == pytest.approx([0.707, -0.707, 0], abs=1e-3)
+    assert result.log["reward"] == 0.5
+    assert result.log["episodes/unscored"] == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(("turns", "script"), [(1, ["0"]), (2, [])])
+def test_a_batch_that_cannot_start_teaches_nothing(train, turns, script):
+    class Broken(Guess):
+        def begin(self, task):
+            raise KeyError("start")
+
+    with pytest.warns(ProofgroundWarning, match="Broken raised KeyError"):
+        result = train(Broken(max_turns=turns), [script, script])
+    assert (result.log["episodes/unscored"], result.log["grad_norm"]) == (1, 0)
+
+
+def test_an_outage_stops_training(train):
+    class Down(Guess):
+        def grade(self, episode):
+            raise OutageError("no sandbox")
+
+    with pytest.raises(OutageError):
+        train(Down(), [["0"], ["0"]])
+
+
+@pytest.mark.parametrize("turns", [1, 2])
+def test_a_batch_is_graded_together_and_once(train, turns):
+    together, graded = threading.Barrier(4, timeout=20), []
+
+    class Slow(Guess):
+        def grade(self, episode):
+            graded.append(together.wait())
+            return super().grade(episode)
+
+    assert train(Slow(max_turns=turns), [["0"]] * 4, group=4).rewards == [1] * 4
+    assert len(graded) == 4
+
+
+def test_a_full_context_ends_the_episode_as_it_stands(train, tokenizer):
+    result = train(Guess(max_turns=9), [["1", "2"], ["0"]], context=80)
+    assert parts(tokenizer, result, 0) == [(1, "1" + END), (0, NO), (1, "2" + END)]
+    assert result.rewards == [0, 1]
+
+
+def test_a_prompt_that_cannot_fit_is_left_out(train):
+    with pytest.warns(ProofgroundWarning, match="has 33 tokens, and the context has room for 28"):
+        assert train(Guess(), [[], []], context=40).log["episodes/unscored"] == 1
+    with pytest.raises(UsageError, match="max_completion_length limits one reply"):
+        train(Guess(), [[], []], context=12)
+
+
+def test_a_game_that_replaces_its_conversation_is_refused(train):
+    env = load_environment("wiki-race", data="builtin", history="last")
+    with pytest.raises(UsageError, match='history="full"'):
+        train(env, [["pass"], ["pass"]])
+
+
+def shipped_template(trl, name):
+    return (Path(trl.__file__).parent / "chat_templates" / f"{name}.jinja").read_text()
+
+
+@pytest.mark.parametrize("name", ["qwen3", "qwen3_5_think", "deepseek_r1_distill"])
+def test_a_template_that_drops_reasoning_is_refused(train, trl, tokenizer, name):
+    tokenizer.chat_template = shipped_template(trl, name)
+    tokenizer.bos_token = "<pad>"
+    with pytest.raises(UsageError, match="rewrites earlier turns"):
+        train(Guess(), [["1"], ["1"]])
+
+
+@pytest.mark.parametrize("name", ["qwen2_5", "qwen3_training", "smollm2", "llama3", "gemma"])
+def test_the_sequence_reads_as_the_template_writes_it(train, trl, tokenizer, name):
+    tokenizer.chat_template = shipped_template(trl, name)
+    tokenizer.bos_token = "<|im_start|>"
+    reply = "<think>\nhm\n</think>\n\n1"
+    size = len(tokenizer.encode(reply))  # so that the template closes each turn
+    result = train(Guess(), [[reply] * 3] * 2, max_completion_length=size)
+    messages = play(Guess(), Guess().tasks("train")[0], reply, reply).messages
+    whole = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
+    assert result.prompts[0] + tokenizer.decode(result.ids[0]) == whole + reply
+
+
+def test_the_dataset_makes_only_the_tasks_that_are_read_and_holds_no_secret(tokenizer):
+    made = []
+
+    class Many(Guess):
+        def load_tasks(self, split):
+            return LazyTasks(split, range(100_000), lambda i: made.append(i) or {"secret": "xyzzy"})
+
+    rows = grpo_arguments(Many(), tokenizer)["train_dataset"]
+    row = rows.select([5, 99_999])[1]
+    assert (len(rows), made) == (100_000, [99_999])
+    assert row["prompt"][0]["content"] == "Guess train/99999."
+    assert "xyzzy" not in str(row)
+
+
+def test_bad_input_is_refused(tokenizer):
+    with pytest.raises(UsageError, match="no train tasks"):
+        grpo_arguments(Guess(size=0), tokenizer)
+    tokenizer.chat_template = None
+    with pytest.raises(UsageError, match="chat template"):
+        grpo_arguments(Guess(), tokenizer)
+
+
+def smoke(*words):
+    return subprocess.run(
+        [sys.executable, "examples/grpo_lewtun_hf_smoke.py", *words],
+        cwd=ROOT,
+        env={**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1"},
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_the_smoke_command_trains_on_one_turn():
+    offline = [] if os.environ.get("PROOFGROUND_DATA") else ["--vf-env-args", '{"data": "builtin"}']
+    done = smoke("--vf-env", "your-owner/gsm8k-last-number", "--vf-dataset-size", "64", *offline)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("'episodes/unscored': '0'") == 2
+
+
+def test_the_smoke_command_trains_on_several_turns():
+    races = '{"data": "builtin", "distance": [2, 2], "max_turns": 2, "max_links": 2}'
+    done = smoke("--vf-env=me/wiki-race", "--vf-env-args", races, "--max-steps=1", "--max-tokens=8")
+    assert done.returncode == 0, done.stderr
+    assert "'metrics/turns': '2'" in done.stdout
+
+
+def test_the_smoke_command_names_a_wrong_argument():
+    done = smoke("--vf-env", "wiki-race", "--vf-env-args", '{"max_turn": 2}')
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "did you mean 'max_turns'" in done.stderr
