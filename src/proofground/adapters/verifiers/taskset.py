@@ -71,15 +71,15 @@ class GameEnv(vf.Env[GameEnvConfig]):
                     traces.append(interaction.trace)
                     episode, stopped = await _converse(env, episode, interaction)
                     interaction.trace.info[_PLAYED] = episode.turns
+                    # Before the trace closes, which is when verifiers logs its reward.
+                    if (episode.done or stopped) and not interaction.trace.errors:
+                        _record(traces, env, await call(env, env.score, episode))
                 if not traces[-1].ok:
                     raise ServiceError(f"the rollout failed: {traces[-1].last_error.message}")
-            score = await call(env, env.score, episode)
         except Exception as error:
             for trace in traces:
                 _mark_failed(trace, error)
             raise
-        for trace in traces:
-            _record(trace, env, score)
 
 
 def plugins_for(environment: type[Environment]) -> dict[str, type]:
@@ -107,13 +107,14 @@ def _last_message(episode: Episode) -> list[Any]:
     return [vf.UserMessage(content=episode.messages[-1]["content"])]
 
 
-def _record(trace: Any, env: Environment, score: Score) -> None:
-    for name, weight in env._reward_weights.items():
-        trace.record_reward(name, score.metrics[name], weight)
-    if not env._reward_weights:
-        trace.record_reward(WHOLE_REWARD, score.reward)
-    trace.record_metrics(score.metrics)
-    trace.info["reason"] = score.reason
+def _record(traces: list[Any], env: Environment, score: Score) -> None:
+    for trace in traces:
+        for name, weight in env._reward_weights.items():
+            trace.record_reward(name, score.metrics[name], weight)
+        if not env._reward_weights:
+            trace.record_reward(WHOLE_REWARD, score.reward)
+        trace.record_metrics(score.metrics)
+        trace.info["reason"] = score.reason
 
 
 def _mark_failed(trace: Any, error: Exception) -> None:
