@@ -1,7 +1,6 @@
 """The real `vf-eval`, of whichever version is installed, against a scripted loopback endpoint."""
 
 import json
-import math
 import os
 import subprocess
 import sys
@@ -93,7 +92,7 @@ def vf_eval(name, arguments, tasks, script, folder, workers=False):
 
 
 def outcome_of_rollout(row):
-    reward = None if math.isnan(row["reward"]) else row["reward"]
+    reward = None if row["error"] else row["reward"]
     fault = row["error"] and json.dumps(row["error"])
     outcome = SimpleNamespace(rewards=[reward], metrics=row["metrics"], error=fault)
     return row["info"]["task_id"], outcome

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 import threading
 
 import pytest
@@ -109,14 +108,20 @@ def test_an_episode_is_graded_once_and_off_the_event_loop(load_echo, graded):
     assert len(graded) == 2
 
 
-def test_a_fault_is_an_error_and_leaves_its_group_alone(load_echo):
+def test_a_failed_rollout_leaves_its_group_alone(load_echo):
     env = load_echo()
     row = env.get_eval_dataset()[0]
-    states = [{**row, "completion": text} for text in ("eval/0", "no", "break")]
+    states = [{**row, "completion": text} for text in ("eval/0", "no", "eval/0")]
+    states[2]["error"] = vf.ModelError()
     asyncio.run(env.rubric.score_group(states))
     assert [state["advantage"] for state in states] == [0.5, -0.5, 0]
-    assert isinstance(states[2]["error"], vf.InfraError)
-    assert math.isnan(states[2]["reward"])
+
+
+def test_a_fault_is_raised_to_a_direct_caller(load_echo):
+    env = load_echo()
+    row = env.get_eval_dataset()[0]
+    with pytest.raises(vf.InfraError, match="the grader broke"):
+        scored(env, row, "break")
     with pytest.raises(ServiceError, match="the grader broke"):
         env.rubric.funcs[0](completion="break", **row)
 
@@ -125,7 +130,8 @@ def test_a_fault_is_an_error_and_leaves_its_group_alone(load_echo):
     "info", [None, {}, {"split": "eval", "position": 0, "task_id": "another"}], ids=str
 )
 def test_a_row_from_elsewhere_is_an_error(load_echo, info):
-    assert "UsageError" in str(scored(load_echo(), {"info": info}, "eval/0")["error"])
+    with pytest.raises(vf.Error, match="no task"):
+        scored(load_echo(), {"info": info}, "eval/0")
 
 
 def test_a_huge_generated_set_is_cut_with_a_warning_unless_asked_for(load_echo):

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
@@ -63,11 +62,15 @@ class GameRubric(vf.Rubric):
                 state["reason"] = state[_SCORE].reason
                 return True
             except vf.Error as error:
+                if EPISODE not in state:  # a direct caller might never look at state["error"]
+                    raise
                 self.logger.error("Left unscored: %s", error)
                 state["error"] = error
-        # verifiers adds rewards up, so None would crash it.
-        metrics = {function.__name__: math.nan for function in self.funcs}
-        state.update(reward=math.nan, advantage=0.0, metrics=metrics)
+        # Beside an error, verifiers needs a placeholder: None and NaN both crash vf-eval.
+        metrics = {function.__name__: 0.0 for function in self.funcs}
+        state.update(reward=0.0, advantage=0.0, metrics=metrics)
+        for step in state["trajectory"]:
+            step.update(reward=0.0, advantage=0.0)
         return False
 
     def _function(self, name: str) -> Callable[..., float]:
