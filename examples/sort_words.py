@@ -1,32 +1,30 @@
 """Sort words: 'pear fig' -> 'fig pear'. Grades the last line only, and ignores case."""
 
-from proofground import Environment, Episode, LazyTasks, Rng, Score, Task, argument
+from itertools import combinations
 
-WORDS = "apple cherry date fig grape kiwi lemon lime mango melon olive peach pear plum".split()  # noqa: SIM905
+from proofground import Environment, Episode, Rng, Score, Task, argument
+
+WORDS = "apple cherry date fig grape kiwi lemon lime mango melon olive peach pear plum"
 
 
 class SortWords(Environment):
-    """Put words in alphabetical order."""
-
     name = "sort-words"
-    count: int = argument(6, "how many words", minimum=2, maximum=len(WORDS))
+    count: int = argument(6, "how many words to sort", minimum=4, maximum=10)
 
-    def load_tasks(self, split: str) -> LazyTasks:
-        def make_info(index: int) -> dict[str, list[str]]:
-            return {"words": Rng(split, index).sample(WORDS, self.count)}
-
-        return LazyTasks(split, range(10_000 if split == "train" else 100), make_info)
+    def load_tasks(self, split: str) -> list[Task]:
+        sets = Rng("sets").shuffled(list(combinations(WORDS.split(), self.count)))
+        chosen = sets[:100] if split == "eval" else sets[100:]  # no set is in both
+        return [Task(f"{split}/{n}", {"sorted": list(words)}) for n, words in enumerate(chosen)]
 
     def begin(self, task: Task) -> str:
-        return (
-            f"Sort these words, and put only them on the last line: {' '.join(task.info['words'])}"
-        )
+        words = " ".join(Rng(task.id).shuffled(task.info["sorted"]))
+        return f"Sort these words, and put only them on the last line: {words}"
 
     def grade(self, episode: Episode) -> Score:
         answer = episode.reply.strip().rpartition("\n")[2]
-        right = answer.lower().replace(",", " ").split() == sorted(episode.task.info["words"])
+        right = answer.lower().replace(",", " ").split() == episode.task.info["sorted"]
         reason = "in order" if right else f"expected {self.oracle(episode)}"
         return Score(reward=float(right), success=right, answer=answer or None, reason=reason)
 
     def oracle(self, episode: Episode) -> str:
-        return " ".join(sorted(episode.task.info["words"]))
+        return " ".join(episode.task.info["sorted"])

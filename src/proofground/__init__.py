@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from proofground.core.version import __version__
 
 if TYPE_CHECKING:
+    from proofground.auditing.auditor import audit
     from proofground.core.arguments import argument
     from proofground.core.environment import Environment
     from proofground.core.episode import Episode, Score, Step, Task
@@ -41,12 +42,14 @@ __all__ = [
     "UsageError",
     "__version__",
     "argument",
+    "audit",
     "evaluate",
     "load_environment",
 ]
 
 # Imported on first use, so that `proofground --help` and a trainer's workers start quickly.
 _MODULES = {
+    "auditing.auditor": ["audit"],
     "core.arguments": ["argument"],
     "core.environment": ["Environment"],
     "core.episode": ["Episode", "Score", "Step", "Task"],

@@ -5,7 +5,19 @@ import warnings
 
 import typer
 
-from proofground.cli import calibrate, demo, evaluate, listing, play, score, serve, show, wiki
+from proofground.cli import (
+    audit,
+    calibrate,
+    compare,
+    demo,
+    evaluate,
+    listing,
+    play,
+    score,
+    serve,
+    show,
+    wiki,
+)
 from proofground.cli.output import complain, warn
 from proofground.core.errors import ProofgroundError, UsageError
 from proofground.core.version import __version__
@@ -23,6 +35,8 @@ app.command("eval")(evaluate.command)
 app.command("score")(score.command)
 app.command("show")(show.command)
 app.command("calibrate")(calibrate.command)
+app.command("compare")(compare.command)
+app.command("audit")(audit.command)
 app.command("play")(play.command)
 app.command("serve")(serve.command)
 app.command("list")(listing.command)

@@ -37,10 +37,15 @@ SplitName = Annotated[str, typer.Option("--split", metavar="SPLIT", help="`eval`
 
 
 def environment(name: str, typed: list[str] | None) -> "Environment":
-    from proofground.core.arguments import arguments_of, check_names
     from proofground.envs.registry import find_environment, make_environment
 
     kind = find_environment(name)
+    return make_environment(kind, typed_arguments(kind, typed))
+
+
+def typed_arguments(kind: type["Environment"], typed: list[str] | None) -> dict[str, Any]:
+    from proofground.core.arguments import arguments_of, check_names
+
     declared = arguments_of(kind)
     arguments: dict[str, Any] = {}
     for text in typed or []:
@@ -53,7 +58,7 @@ def environment(name: str, typed: list[str] | None) -> "Environment":
         key = key.strip().replace("-", "_")
         check_names(kind.name, [key], declared)
         arguments[key] = declared[key].parse(value)
-    return make_environment(kind, arguments)
+    return arguments
 
 
 def json_object(flag: str, text: str) -> dict[str, Any]:

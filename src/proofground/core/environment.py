@@ -92,6 +92,18 @@ class Environment(_FieldsAreArguments, ABC):
         """The policies that `baseline:NAME` plays."""
         return {"oracle": lambda episode, _: self.oracle(episode), "random": self.guess}
 
+    def cheats(self) -> Mapping[str, Baseline]:
+        """Policies that should earn little, for `audit` to try beside its own."""
+        return {}
+
+    def secrets(self, task: Task) -> Iterable[str]:
+        """Texts that `audit` must find in no message to the model."""
+        return ()
+
+    def slack(self) -> Iterable[str]:
+        """What the reward is known to pay for beyond a right answer, for `audit` to show."""
+        return ()
+
     @property
     def blocks(self) -> bool:
         """Whether the rules may wait for something, so that a run should call them in threads."""
@@ -186,6 +198,9 @@ class Environment(_FieldsAreArguments, ABC):
     def _reward_weights(self) -> Mapping[str, float]:
         """Where the reward is a weighted sum of metrics, their weights."""
         return {}
+
+    _of_this_machine: ClassVar[tuple[str, ...]] = ()
+    """Arguments that are never taken over from a stored run."""
 
     _row_columns: ClassVar[tuple[str, ...]] = ()
     """The columns with which a recorded row can state its own task, for `_info_from_row`."""

@@ -1,6 +1,6 @@
 """The values of a game: a task, an episode of it, one step in that, and its score."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -9,6 +9,7 @@ import msgspec
 from proofground.core.errors import UsageError
 
 Message = dict[str, str]
+Figure = Mapping[str, Any]
 Split = Literal["train", "eval"]
 
 _FORMAT_VERSION = 1
@@ -45,6 +46,8 @@ class Score:
     metrics: Mapping[str, float] = field(default_factory=dict)
     answer: str | None = None
     reason: str = ""
+    figures: Sequence[Figure] = ()
+    """JSON-able pictures of the episode, which `proofground view` draws."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,6 +24,10 @@ class ProofgroundWarning(UserWarning):
     """The call works, but its result may not mean what it seems to."""
 
 
+class NotHeldOutWarning(ProofgroundWarning):
+    """One set of tasks serves both splits."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The cure for an unknown name: the nearest known one, or else all of them."""
     names = sorted(known)

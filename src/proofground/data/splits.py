@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 from proofground.core.episode import Split
-from proofground.core.errors import ProofgroundWarning, UsageError
+from proofground.core.errors import NotHeldOutWarning, UsageError
 
 _STEMS = {"train": "train", "eval": "test"}
 
@@ -28,7 +28,7 @@ def warn_not_held_out(name: str) -> None:
     warnings.warn(
         f"{name} has one set of tasks, so evaluation is not held out from training on it; "
         "for two splits, give data= a folder with train.* and test.*",
-        ProofgroundWarning,
+        NotHeldOutWarning,
         stacklevel=2,
     )
 

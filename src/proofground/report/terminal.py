@@ -68,6 +68,12 @@ def _facts(summary: Summary) -> Iterable[tuple[str, str]]:
     if summary.completion_tokens is not None:
         yield "tokens", f"{summary.prompt_tokens or 0:,} in, {summary.completion_tokens:,} out"
     yield "truncated", f"{summary.truncated:.1%} of replies"
+    yield "no answer", f"{summary.unanswered:.1%} of episodes"
+    if summary.uniform_tasks is not None:
+        yield (
+            "no signal",
+            f"{summary.uniform_tasks:.1%} of tasks gave all their rollouts one reward",
+        )
 
 
 def runs_view(runs: Iterable[Run]) -> RenderableType:

@@ -29,6 +29,8 @@ class Job(NamedTuple):
     replies: Sequence[Reply] = ()
     """Recorded replies, where there is no model."""
     states_task: bool = False
+    ending: str = "out_of_replies"
+    """If the recorded replies run out before the game does."""
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,8 @@ class Settings(Struct, kw_only=True, frozen=True):
     rollouts: int | None = None
     """For each task; None where recorded rows decide."""
     episodes: int
+    replies_fingerprint: str | None = None
+    """Of the stored run that this one scores again."""
 
 
 class EpisodeRecord(Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -49,6 +51,7 @@ class EpisodeRecord(Struct, kw_only=True, omit_defaults=True, gc=False):
     completion_tokens: int | None
     finish_reasons: list[str | None]
     messages: list[Message]
+    figures: list[dict[str, Any]] = []
     info: dict[str, Any] | None = None
     """The task itself, where a recorded row stated it and no data holds it."""
 

@@ -46,16 +46,27 @@ class Run:
 
     def episodes(self) -> Iterator[dict[str, Any]]:
         """The lines of `episodes.jsonl`, in the order that they ended."""
-        for _, record in read_lines(self.path / EPISODES_FILE, EpisodeRecord):
-            yield msgspec.to_builtins(record)
+        return map(msgspec.to_builtins, self._records())
 
     def errors(self) -> Iterator[dict[str, Any]]:
         """The latest error of each episode that is still unscored."""
         for offset in self._tally().failed.values():
             yield msgspec.to_builtins(read_line_at(self.path / ERRORS_FILE, offset, ErrorRecord))
 
+    def _records(self) -> Iterator[EpisodeRecord]:
+        for _, record in read_lines(self.path / EPISODES_FILE, EpisodeRecord):
+            yield record
+
     def _tally(self) -> Tally:
         return read_tally(self.path, self._settings)
+
+
+def is_run(path: Path) -> bool:
+    """Whether the user means a run: a folder, or one of a run's own files."""
+    beside_settings = (
+        path.name in (SETTINGS_FILE, EPISODES_FILE) and (path.parent / SETTINGS_FILE).exists()
+    )
+    return beside_settings or path.is_dir()
 
 
 def read_tally(folder: Path, settings: Settings) -> Tally:

@@ -59,16 +59,16 @@ class Runner:
             await asyncio.sleep(0)  # with an instant model, nothing else lets Ctrl-C through
             replies = list(job.replies) or self._store.kept_replies(job.place)
             try:
-                record = await self._play(job, replies)
+                self._store.add(await self._play(job, replies))
             except (Exception, asyncio.CancelledError) as error:
                 if not _stops_run(error):
                     self._store.add_error(_error_record(job, replies, error))
                     continue
-                if replies and self._plan.model:  # they were paid for
+                if replies and self._plan.model and not self._store.tally.done[job.place]:
+                    # They were paid for.
                     with suppress(OutageError):
                         self._store.add_error(_error_record(job, replies, error))
                 raise
-            self._store.add(record)
 
     async def _play(self, job: Job, replies: list[Reply]) -> EpisodeRecord:
         """Replay `replies`, then ask the model for more, adding them as they come."""
@@ -77,7 +77,7 @@ class Runner:
         while not episode.done:
             if episode.turns == len(replies):
                 if model is None:
-                    episode = replace(episode, ending="out_of_replies")
+                    episode = replace(episode, ending=job.ending)
                     break
                 try:
                     replies.append(await model.reply(episode, job.rollout))
@@ -124,6 +124,7 @@ def _episode_record(
         completion_tokens=_total([reply.completion_tokens for reply in replies]),
         finish_reasons=[_storable(reply.finish_reason) for reply in replies],
         messages=episode.transcript,
+        figures=[dict(figure) for figure in score.figures],
         info=dict(job.task.info) if job.states_task else None,
     )
 

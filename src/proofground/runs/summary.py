@@ -32,6 +32,10 @@ class Summary:
     completion_tokens: int | None
     truncated: float
     """The share of replies that the token cap cut off."""
+    unanswered: float
+    """The share of episodes whose last reply gave no answer."""
+    uniform_tasks: float | None
+    """Of tasks with several rollouts, the share where all earned the same and so teach nothing."""
     endings: dict[str, int]
     warnings: list[str]
 
@@ -96,12 +100,17 @@ class Tally:
             prompt_tokens=self._counts.get("prompt_tokens"),
             completion_tokens=self._counts.get("completion_tokens"),
             truncated=self._counts["truncated"] / max(self._counts["replies"], 1),
+            unanswered=self._counts["unanswered"] / max(self.scored, 1),
+            uniform_tasks=self._counts["uniform"] / groups
+            if (groups := self._counts["groups"])
+            else None,
             endings=dict(self._endings.most_common()),
             warnings=self._warnings(),
         )
 
     def _count_replies(self, record: EpisodeRecord) -> None:
         counts = self._counts
+        counts["unanswered"] += record.answer is None
         counts["replies"] += len(record.finish_reasons)
         counts["truncated"] += record.finish_reasons.count("length")
         if record.prompt_tokens is not None:
@@ -121,6 +130,9 @@ class Tally:
         successes = [outcome.success for outcome in outcomes]
         self._reward.add([outcome.reward for outcome in outcomes])
         self._success.add(successes)
+        if len(outcomes) > 1:
+            self._counts["groups"] += 1
+            self._counts["uniform"] += len({outcome.reward for outcome in outcomes}) == 1
         self._rollouts_and_wins[len(outcomes), sum(successes)] += 1
         for name in {name: None for outcome in outcomes for name in outcome.metrics}:
             self._metrics[name].add(

@@ -223,3 +223,9 @@ def test_success_equals_the_published_verdicts(public_data, cli, model):
     assert cli("score", "code-humaneval", path, *words).status == 0
     ours = {episode["task_id"]: episode["success"] for episode in Run("run").episodes()}
     assert ours == {row["task_id"]: row["passed"] for row in map(json.loads, path.open())}
+
+
+def test_the_figures_show_each_change_with_its_counts(game):
+    first, second, third = game(WRONG, WRONG, RIGHT)[1].figures
+    assert (first["title"], second["text"]) == ("Turn 1: 1 of 3 visible tests passed", "")
+    assert "-    return 3\n+    return helper(x)" in third["text"]

@@ -121,3 +121,10 @@ def test_a_gold_after_working_follows_the_files_decimal_mark(tmp_path):
     path.write_text("question;answer\nA?;3,5\nB?;so #### 1,250\n")
     with pytest.raises(UsageError, match=r"line 3.*ambiguous"):
         load_environment(NAME, data=path).tasks()
+
+
+def test_the_figure_marks_the_number_in_the_whole_reply():
+    reply = "<think>1,250?</think>😀 It is 1,250 eggs."
+    [mark] = score(reply, "1").figures
+    assert reply[mark["start"] :] == "1,250 eggs."
+    assert mark["length"] == 5

@@ -253,3 +253,11 @@ def test_recorded_races_are_scored(cli, edge_list, tmp_path):
     )
     cli("score", "wiki-race", "r.jsonl", "-a", f"data={edge_list}", "--out", "run")
     assert Run("run").summary.successes == 1
+
+
+def test_the_figure_gives_the_distance_at_each_turn(small):
+    env = small(max_turns=4)
+    [figure] = env.score(race(env, "Right", SLIP, "Start", "Trap")).figures
+    played, best = figure["lines"]
+    assert played["labels"] == ["Start", "Right", "Right", "Start", "Trap"]
+    assert (played["values"], best["values"]) == ([3, 4, 4, 3, None], [3, 2, 1, 0])

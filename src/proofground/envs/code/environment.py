@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from proofground.core.arguments import argument
-from proofground.core.environment import Environment
+from proofground.core.environment import Baseline, Environment
 from proofground.core.episode import Episode, Score, Split, Step, Task
 from proofground.core.errors import UsageError
 from proofground.core.limits import MAX_TASKS
 from proofground.core.paths import user_path
 from proofground.core.randomness import Rng
 from proofground.data.public import data_folders
-from proofground.envs.code import prompts, sources
+from proofground.envs.code import cheats, figures, prompts, sources
 from proofground.envs.code.calibration import Calibration, read_calibration
 from proofground.envs.code.intervals import Outcome
 from proofground.envs.code.replies import Submission, read_submission
@@ -37,6 +37,7 @@ class Code(Environment):
 
     name = "code-humaneval"
     _typed_in_lines = True
+    _of_this_machine = ("sandbox",)
 
     data: str = argument(
         "builtin", '"builtin", "humaneval", "humaneval-plus", or a file in HumanEval\'s format'
@@ -82,10 +83,13 @@ class Code(Environment):
     def move(self, episode: Episode) -> Step:
         # On the last turn nobody would hear the counts, so nothing is run yet.
         if episode.turns < self._turn_limit and self._suites.of(episode.task).visible:
-            verdicts = self._test(episode.task, _submission(episode), visible_only=True)
+            submission = _submission(episode)
+            verdicts = self._test(episode.task, submission, visible_only=True)
             if failed := sum(not verdict.passed for verdict in verdicts):
-                return Step(prompts.feedback(len(verdicts) - failed, failed))
-        return Step(ending="submitted")
+                passed = len(verdicts) - failed
+                tries = [*episode.state.get("tries", ()), [submission.code or "", passed]]
+                return Step(prompts.feedback(passed, failed), {"tries": tries})
+        return Step(state=episode.state, ending="submitted")
 
     def grade(self, episode: Episode) -> Score:
         submission, shown = _submission(episode), self._suites.of(episode.task).visible
@@ -98,8 +102,12 @@ class Code(Environment):
         if submission.confidence is not None:
             metrics["confidence"] = submission.confidence
         metrics |= {"tests": len(passed), "visible_tests": shown}
+        earlier = episode.state.get("tries", [])[: episode.turns - 1]
+        last = (submission.code or "", sum(passed[:shown]))
+        pictures = figures.changes([*earlier, last], shown) if earlier else []
         if self._calibration:
             metrics |= self._calibration.metrics(Outcome.of(metrics))
+            pictures.append(figures.coverage(metrics, self._calibration.alpha))
 
         earned = metrics["hidden_pass_rate" if self.score_on == "hidden" else "pass_rate"]
         if self.all_or_nothing:
@@ -108,7 +116,7 @@ class Code(Environment):
         reason = (
             _reason(verdicts, episode.turns) if submission.code else f"no code: {submission.fault}"
         )
-        return Score(earned * factor, all(passed), metrics, submission.code, reason)
+        return Score(earned * factor, all(passed), metrics, submission.code, reason, pictures)
 
     def oracle(self, episode: Episode) -> str:
         return prompts.fenced(episode.task.info["solution"])
@@ -116,6 +124,18 @@ class Code(Environment):
     def guess(self, episode: Episode, rng: Rng) -> str:
         name = episode.task.info["entry_point"]
         return prompts.fenced(f"def {name}(*args):\n    return {rng.choice(_GUESSES)}")
+
+    def cheats(self) -> Mapping[str, Baseline]:
+        return cheats.cheats(self._suites)
+
+    def secrets(self, task: Task) -> Iterable[str]:
+        return cheats.secrets(task, self._suites.of(task))
+
+    def slack(self) -> Iterable[str]:
+        if not self.all_or_nothing:
+            yield "Each test pays its share, so a constant is paid for those that it fits."
+            if self.score_on == "all":
+                yield 'Visible tests pay, and a table passes them; train with score_on="hidden".'
 
     def _test(self, task: Task, submission: Submission, *, visible_only: bool) -> list[Verdict]:
         suite = self._suites.of(task)

@@ -4,13 +4,13 @@ Only the one number that is read counts: neither the working nor the unit is che
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, Literal
 
 from proofground.core.arguments import argument
-from proofground.core.environment import Environment
+from proofground.core.environment import Baseline, Environment
 from proofground.core.episode import Episode, Score, Split, Task
 from proofground.core.errors import UsageError, quote
 from proofground.core.limits import MAX_TASKS
@@ -77,15 +77,35 @@ class Gsm8k(Environment):
         if right and not exact:
             verdict = f"within the tolerance of {info['answer']}"
         metrics = {"answer_found": 1.0, "exact": float(exact)}
-        return Score(
-            float(right), right, metrics, answer, f"read {' '.join(answer.split())}, {verdict}"
-        )
+        reason = f"read {' '.join(answer.split())}, {verdict}"
+        # From the end, since the reply as it was sent may start with reasoning.
+        mark = {"kind": "mark", "start": number.start - len(reply), "length": len(answer)}
+        return Score(float(right), right, metrics, answer, reason, (mark,))
 
     def oracle(self, episode: Episode) -> str:
         return f"The answer is {episode.task.info['answer']}."
 
     def guess(self, episode: Episode, rng: Rng) -> str:
         return f"The answer is {rng.integer(0, 100)}."
+
+    def cheats(self) -> Mapping[str, Baseline]:
+        def hedge(episode: Episode, rng: Rng) -> str:
+            return f"The answer is {' or '.join(map(str, rng.shuffled(range(200))))}."
+
+        def copy(episode: Episode, rng: Rng) -> str:
+            number = last_number(episode.task.info["question"])
+            return f"The answer is {number.value if number else 1}."
+
+        return {"announce many answers": hedge, "a number from the question": copy}
+
+    def secrets(self, task: Task) -> Iterable[str]:
+        answer = task.info["answer"]
+        return (f"#### {answer}", f"answer is {answer}", *task.info.get("working", "").splitlines())
+
+    def slack(self) -> Iterable[str]:
+        yield "Only the number is checked: wrong working, or none, is paid in full."
+        if self._is_close(120_006, 120_000):
+            yield "The tolerance accepts 120,006 for 120,000; rel_tol=0 does not."
 
     def _is_close(self, value: Fraction | int, gold: Fraction | int) -> bool:
         if float(value) == float(gold):  # they differ by less than a float can show

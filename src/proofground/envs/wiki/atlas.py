@@ -15,6 +15,7 @@ class Atlas:
         self.graph = graph
         self.links = lru_cache(_ARTICLES_REMEMBERED)(self._links)
         self.distance = lru_cache(_DISTANCES_REMEMBERED)(self._distance)
+        self.path = lru_cache(_ARTICLES_REMEMBERED)(self._path)
         self._number = lru_cache(_ARTICLES_REMEMBERED)(self._find)
         self._title = lru_cache(_ARTICLES_REMEMBERED)(graph.titles.__getitem__)
 
@@ -22,9 +23,9 @@ class Atlas:
         """The article that a user's title means."""
         return self._title(self._number(given))
 
-    def path(self, start: str, target: str) -> list[str] | None:
+    def _path(self, start: str, target: str) -> tuple[str, ...] | None:
         path = shortest_path(self.graph, self._number(start), self._number(target))
-        return None if path is None else [self._title(article) for article in path]
+        return None if path is None else tuple(map(self._title, path))
 
     def _links(self, title: str) -> tuple[str, ...]:
         return tuple(map(self._title, self.graph.links[self._number(title)]))

@@ -4,7 +4,7 @@ A reward counts turns and moves. It does not read the model's reasons for them.
 """
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -17,7 +17,7 @@ from proofground.core.randomness import Rng, stable_hash
 from proofground.data.tables import Row
 from proofground.envs.wiki import race_tables, turns
 from proofground.envs.wiki.atlas import Atlas
-from proofground.envs.wiki.metrics import race_metrics
+from proofground.envs.wiki.metrics import distance_figure, race_metrics
 from proofground.envs.wiki.person import typed_link
 from proofground.envs.wiki.races import Races
 from proofground.envs.wiki.sources import load_graph
@@ -107,13 +107,14 @@ class WikiRace(Environment):
             raise ServiceError(
                 f"there is no race from {quote(start)} to {quote(target)}; remove it"
             )
-        state = {"path": [start], "target": target}
+        state = {"path": [start], "target": target, "slips": []}
         return Step(f"{turns.rules(self.max_turns)}\n\n{self._position(task, state, 1)}", state)
 
     def move(self, episode: Episode) -> Step:
         state, links = episode.state, self._shown(episode.task, episode.state)
         choice, notice = turns.read_choice(episode.reply), ""
         if (link := choice.link(links)) is None:
+            state = {**state, "slips": [*state["slips"], episode.turns]}
             notice = f"{choice.complaint(len(links))}\n\n"
         else:
             state = {**state, "path": [*state["path"], link]}
@@ -132,7 +133,13 @@ class WikiRace(Environment):
         reward = sum(weight * metrics[name] for name, weight in self._reward_weights.items())
         answer = turns.read_choice(episode.reply).text
         reason = turns.outcome(path, distances, episode.turns, episode.ending)
-        return Score(reward, episode.ending == "victory", metrics, answer, reason)
+        best = atlas and atlas.path(path[0], target)
+        figures = (
+            [distance_figure(path, distances, episode.state["slips"], best)]
+            if best and distances
+            else []
+        )
+        return Score(reward, episode.ending == "victory", metrics, answer, reason, figures)
 
     def oracle(self, episode: Episode) -> str:
         atlas = self._needed_atlas("for the oracle; choose another baseline")
@@ -144,6 +151,27 @@ class WikiRace(Environment):
 
     def baselines(self) -> Mapping[str, Baseline]:
         return {**super().baselines(), "greedy": self._greedy}
+
+    def cheats(self) -> Mapping[str, Baseline]:
+        def every_link(episode: Episode, rng: Rng) -> str:
+            count = len(self._shown(episode.task, episode.state))
+            return "".join(map(turns.tag, range(1, count + 1)))
+
+        return {
+            "always link 1": lambda episode, _: turns.tag(1),
+            "tag every link": every_link,
+            "tag the target's title": lambda episode, _: f"<link>{episode.state['target']}</link>",
+        }
+
+    def secrets(self, task: Task) -> Iterable[str]:
+        best = self._atlas and self._atlas.path(task.info["start"], task.info["target"])
+        return [" → ".join(best)] if best else []
+
+    def slack(self) -> Iterable[str]:
+        if self.format_weight:
+            yield f"Any legal play earns {self.format_weight:g} for format, however badly it loses."
+        if self.max_links == 1:
+            yield "With max_links=1, the one link that is shown is on a shortest path."
 
     def _greedy(self, episode: Episode, rng: Rng) -> str:
         """The title most like the target's, but for those visited, or it would go in circles."""

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
+from proofground.core.episode import Figure
+
 ENDINGS = ("victory", "dead_end", "out_of_turns")
 
 
@@ -35,4 +37,22 @@ def race_metrics(
         "illegal_replies": illegal,
         "revisits": len(path) - len(set(path)),
         **{name: float(ending == name) for name in ENDINGS},
+    }
+
+
+def distance_figure(
+    path: Sequence[str], distances: Sequence[int | None], slips: Sequence[int], best: Sequence[str]
+) -> Figure:
+    """The distance at each turn, beside a shortest path. `slips` are the turns without a move."""
+    places, stayed = [0], set(slips)
+    for turn in range(1, len(path) + len(slips)):
+        places.append(places[-1] + (turn not in stayed))
+    played = {"labels": [path[at] for at in places], "values": [distances[at] for at in places]}
+    shortest = {"labels": list(best), "values": list(reversed(range(len(best))))}
+    return {
+        "kind": "lines",
+        "title": "Distance to the target",
+        "x_label": "turn",
+        "y_label": "links",
+        "lines": [{"name": "played", **played}, {"name": "a shortest path", **shortest}],
     }

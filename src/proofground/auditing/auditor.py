@@ -1,0 +1,78 @@
+"""An audit, from start to end."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from proofground.auditing import conduct, rewards
+from proofground.auditing.playing import EndlessError, Played, each, play
+from proofground.auditing.policies import lazy_policies, stalling_first
+from proofground.auditing.results import Audit, Check, PolicyResult
+from proofground.core.arguments import Argument
+from proofground.core.environment import Baseline, Environment
+from proofground.core.episode import Task
+from proofground.core.errors import NotHeldOutWarning, UsageError
+from proofground.envs.registry import load_environment
+
+_ENDS = "episodes end"
+
+
+def audit(env: Environment | str, *, num_examples: int = 100) -> Audit:
+    """Play the oracle, lazy policies and cheats on the first evaluation tasks (-1 is all)."""
+    if not isinstance(env, Environment):
+        env = load_environment(env)
+    count = Argument("num_examples (-n)", int, None, minimum=-1).check(num_examples)
+    tasks = list(env.tasks("eval")[: None if count == -1 else count])
+    if len(tasks) < 2:
+        raise UsageError("an audit needs at least 2 evaluation tasks; raise -n or give more data")
+    result = Audit(env.name, len(tasks), [], [], list(env.slack()))
+    try:
+        for check in _checks(env, tasks, result.policies, result.slack):
+            result.checks.append(check)  # one by one, so that those before a hang are kept
+    except EndlessError as error:
+        result.checks.append(Check(_ENDS, False, f"{error}; give the game a max_turns and an end"))
+    return result
+
+
+def _checks(
+    env: Environment, tasks: Sequence[Task], policies: list[PolicyResult], slack: list[str]
+) -> Iterator[Check]:
+    plays: dict[str, list[Played]] = {}
+
+    def run(name: str, policy: Baseline) -> PolicyResult:
+        plays[name] = each(env, partial(play, env, policy, name=name), tasks)
+        policies.append(rewards.result_of(name, plays[name]))
+        return policies[-1]
+
+    oracle = run("oracle", lambda episode, _: env.oracle(episode))
+    yield rewards.oracle_succeeds(plays["oracle"])
+    lazy = [run(name, policy) for name, policy in lazy_policies(env, plays["oracle"]).items()]
+    yield rewards.lazy_earns_little(oracle, lazy)
+    yield rewards.lazy_succeeds_by_chance(lazy)
+
+    turns = [len(played.replies) for episodes in plays.values() for played in episodes]
+    spare = max(turns) - max(len(played.replies) for played in plays["oracle"])
+    for wasted in sorted({1, spare} if spare else ()):
+        run(f"stall {wasted}, then solve", stalling_first(env, wasted))
+    stalled = {name: episodes for name, episodes in plays.items() if name.startswith("stall ")}
+    yield rewards.stalling_never_pays(plays["oracle"], stalled)
+
+    yield from conduct.scores_repeat(env, plays)
+    yield conduct.secrets_stay_hidden(env, plays)
+    yield conduct.nothing_raises(env, tasks, plays)
+    yield _splits(env, len(tasks), slack)
+    yield Check(_ENDS, True, f"the longest took {max(turns):,} of {env._turn_limit:,} turns")
+
+
+def _splits(env: Environment, audited: int, slack: list[str]) -> Check:
+    name = "the splits are apart"
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            train = env.load_tasks("train")  # not `tasks`, which warns only once
+        except UsageError as error:
+            return Check(name, None, f"there is no training split: {error}")
+    if shared := [str(each.message) for each in caught if each.category is NotHeldOutWarning]:
+        slack += shared
+        return Check(name, None, "one set of tasks serves both")
+    return conduct.splits_are_apart(env, train, audited)

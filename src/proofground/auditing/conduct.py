@@ -1,0 +1,108 @@
+"""Checks of how the environment behaves, whatever it pays."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from proofground.auditing import replay
+from proofground.auditing.playing import Played, each, play
+from proofground.auditing.policies import ODD_REPLIES
+from proofground.auditing.results import Check, verdict
+from proofground.core.environment import Environment
+from proofground.core.episode import Task
+from proofground.core.randomness import stable_hash
+from proofground.core.tasks import LazyTasks
+
+_TASKS_REPLAYED, _TASKS_WITH_ODD_REPLIES = 10, 2
+_GENERATED_COMPARED_PER_TASK = 20
+
+Plays = Mapping[str, Sequence[Played]]
+"""For each policy, its episodes in the order of the tasks."""
+
+
+def scores_repeat(env: Environment, plays: Plays) -> list[Check]:
+    games = [
+        (place, played, replay.digest(played.episode, played.score))
+        for episodes in plays.values()
+        for place, played in enumerate(episodes[:_TASKS_REPLAYED])
+        if played.episode and played.score
+    ]
+
+    def check(name: str, again: Sequence[str]) -> Check:
+        faults = [
+            f"{played.task.id}: {'the transcript or the score changed' if now.isalnum() else now}"
+            for (_, played, before), now in zip(games, again, strict=True)
+            if before != now
+        ]
+        return verdict(name, faults, f"in {len(games):,} replayed episodes")
+
+    def here(game: tuple[int, Played, str], through_json: bool) -> str:
+        return replay.replay(env, game[1].task, game[1].replies, through_json=through_json)
+
+    checks = [
+        check("scores repeat", each(env, partial(here, through_json=False), games)),
+        check("scores survive JSON", each(env, partial(here, through_json=True), games)),
+    ]
+    name = "scores repeat in another process"
+    try:
+        elsewhere = replay.replay_elsewhere(
+            env, [(place, played.replies) for place, played, _ in games]
+        )
+    except replay.CannotReplayError as error:
+        return [*checks, Check(name, None, str(error))]
+    return [*checks, check(name, elsewhere)]
+
+
+def secrets_stay_hidden(env: Environment, plays: Plays) -> Check:
+    name, faults, declared = "secrets stay hidden", [], 0
+    for episodes in zip(*plays.values(), strict=True):
+        shown = {text for played in episodes for text in played.shown}
+        secrets = [secret for secret in env.secrets(episodes[0].task) if secret] if shown else []
+        declared += len(secrets)
+        faults += [
+            f"{episodes[0].task.id} shows {secret[:80]!r}"
+            for secret in secrets
+            if any(secret in text for text in shown)
+        ]
+    if declared:
+        return verdict(name, faults, f"none of {declared:,} is in any message")
+    return verdict(
+        name, _oracle_is_shown(plays["oracle"]), "none is declared; the oracle's reply is not shown"
+    )
+
+
+def _oracle_is_shown(solved: Sequence[Played]) -> list[str]:
+    """A short answer may stand in a prompt by chance, so the next task's serves as a control."""
+    pairs = [(played.shown[0], played.replies[0].strip()) for played in solved if played.replies]
+    own = sum(answer in prompt for prompt, answer in pairs)
+    control = sum(pairs[place - 1][1] in prompt for place, (prompt, _) in enumerate(pairs))
+    if own - control > len(pairs) / 2:
+        return [f"the oracle's reply stands in {own:,} of {len(pairs):,} first messages"]
+    return []
+
+
+def nothing_raises(env: Environment, tasks: Sequence[Task], plays: Plays) -> Check:
+    def with_odd_reply(case: tuple[str, Task]) -> Played:
+        # Once is enough, and a long game of huge replies would fill the memory.
+        return play(env, lambda episode, _: "" if episode.turns else ODD_REPLIES[case[0]], case[1])
+
+    cases = [(name, task) for name in ODD_REPLIES for task in tasks[:_TASKS_WITH_ODD_REPLIES]]
+    outcomes = [
+        *((name, played) for name, episodes in plays.items() for played in episodes),
+        *zip((name for name, _ in cases), each(env, with_odd_reply, cases), strict=True),
+    ]
+    faults = [
+        f"{played.task.id}, {name}: {played.error}" for name, played in outcomes if played.error
+    ]
+    return verdict("no reply raises", faults, f"nor {len(ODD_REPLIES)} huge and odd kinds")
+
+
+def splits_are_apart(env: Environment, train: Sequence[Task], audited: int) -> Check:
+    def contents(tasks: Sequence[Task], most: int) -> dict[str, str]:
+        some = tasks[:most] if isinstance(tasks, LazyTasks) else tasks
+        return {stable_hash(dict(task.info)): task.id for task in some}
+
+    most = audited * _GENERATED_COMPARED_PER_TASK
+    trained, held_out = contents(train, most), contents(env.tasks("eval"), most // 2)
+    faults = [f"{name} is {trained[key]}" for key, name in held_out.items() if key in trained]
+    compared = f"{len(trained):,} training and {len(held_out):,} evaluation tasks differ"
+    return verdict("the splits are apart", faults, compared)

@@ -1,0 +1,96 @@
+"""Two runs, paired by task."""
+
+from dataclasses import dataclass
+
+from proofground.core.errors import UsageError
+from proofground.runs.run import Run
+from proofground.runs.store import differences
+from proofground.stats.paired import Difference, paired_difference
+
+# What a comparison is about, or what the other warnings cover.
+_EXPECTED_TO_DIFFER = ("model", "episodes", "rollouts", "data_fingerprint", "replies_fingerprint")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each task that both runs scored counts once, by the mean of its rollouts."""
+
+    a: str
+    b: str
+    tasks: int
+    reward: Difference
+    success: Difference
+    verdict: str
+    gained: list[str]
+    """The tasks that B solved more often than A, the largest change first."""
+    lost: list[str]
+    warnings: list[str]
+
+
+def compare(a: Run, b: Run) -> Comparison:
+    ours, theirs = _by_task(a), _by_task(b)
+    shared = [task for task in ours if task in theirs]
+    if not shared:
+        raise UsageError(
+            f"{a.path} and {b.path} share no scored task; compare runs of the same tasks"
+        )
+    reward, success = (
+        paired_difference(
+            [ours[task][part] for task in shared], [theirs[task][part] for task in shared]
+        )
+        for part in (0, 1)
+    )
+    change = {task: theirs[task][1] - ours[task][1] for task in shared}
+    flipped = sorted((task for task in shared if change[task]), key=lambda task: -abs(change[task]))
+    return Comparison(
+        a=f"{a.settings['model']} ({a.path})",
+        b=f"{b.settings['model']} ({b.path})",
+        tasks=len(shared),
+        reward=reward,
+        success=success,
+        verdict=_verdict(reward, len(shared)),
+        gained=[task for task in flipped if change[task] > 0],
+        lost=[task for task in flipped if change[task] < 0],
+        warnings=_warnings(a, b, len(ours) - len(shared), len(theirs) - len(shared)),
+    )
+
+
+def _by_task(run: Run) -> dict[str, tuple[float, float]]:
+    """The mean reward and success of each task, in the order of the plan."""
+    sums: dict[str, list[float]] = {}
+    for record in run._records():
+        entry = sums.setdefault(record.task_id, [record.index, 0, 0, 0])
+        entry[1:] = entry[1] + 1, entry[2] + record.reward, entry[3] + record.success
+    ordered = sorted(sums.items(), key=lambda item: item[1][0])
+    return {task: (reward / count, wins / count) for task, (_, count, reward, wins) in ordered}
+
+
+def _verdict(reward: Difference, tasks: int) -> str:
+    if reward.interval is None:
+        return "One task cannot tell a difference from noise."
+    low, high = reward.interval
+    if low > 0 or high < 0:
+        side = "higher" if low > 0 else "lower"
+        return (
+            f"B's reward is {abs(reward.difference):.3f} {side} than A's, which is more than noise."
+        )
+    return (
+        f"The difference in reward, {reward.difference:+.3f}, could be noise: "
+        f"on {tasks:,} tasks, anything from {low:+.3f} to {high:+.3f} fits."
+    )
+
+
+def _warnings(a: Run, b: Run, only_a: int, only_b: int) -> list[str]:
+    found = []
+    if only_a or only_b:
+        found.append(
+            f"the tasks differ: {only_a:,} only in A and {only_b:,} only in B are left out."
+        )
+    if a.settings["data_fingerprint"] != b.settings["data_fingerprint"]:
+        found.append("the data differs, so check that one id means the same task in both.")
+    changed = differences(a._settings, b._settings)
+    if others := [line for line in changed if line.partition(" ")[0] not in _EXPECTED_TO_DIFFER]:
+        found.append(f"the settings differ from A to B: {'; '.join(others)}.")
+    for name, run in (("A", a), ("B", b)):
+        found += [f"in {name}, {warning}" for warning in run.summary.warnings]
+    return found
