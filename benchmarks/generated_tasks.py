@@ -4,20 +4,21 @@ python -m benchmarks.generated_tasks quality
 python -m benchmarks.generated_tasks behaviours
 """
 
-import re
 import sys
 import time
-from collections import Counter
-from collections.abc import Callable
 from itertools import count
+from statistics import mean
 
 from benchmarks.mutants import behaviour_changing_mutants
-from proofground import load_environment
-from proofground.envs.code.generator.draft import Arguments, Function
-from proofground.envs.code.generator.tasks import compiled, compose
+from proofground import Rng, load_environment
+from proofground.envs.code.generator.draft import Draft
+from proofground.envs.code.generator.inputs import Inputs
+from proofground.envs.code.generator.shapes.lists import convert
+from proofground.envs.code.generator.tasks import cases_for, compiled
 from proofground.envs.code.generator.writing import bare_program
+from proofground.stats.means import wilson
 
-_PROBES = 24
+_FINISHED_ONE_IN = 500
 
 
 def quality() -> None:
@@ -34,50 +35,34 @@ def quality() -> None:
 
 
 def behaviours(enough: int = 1_000_000) -> None:
-    """A lower bound: functions of one type count once unless they differ on fixed inputs."""
-    probes: dict[str, list[Arguments]] = {}
-    seen: Counter[int] = Counter()
-    for index in count():
-        draft, function, _ = compose(0, "train", 5, index)
-        types = re.sub(r"\w+: ", "", function.parameters)
-        inputs = probes.get(types) or probes.setdefault(types, _probes(function, types))
+    """A lower bound from one shape alone: drafts count once unless they differ on fixed inputs.
+
+    Choosing tests takes most of a task's time, so only a sample of the different drafts is
+    finished, and the count is scaled by the low end of the share that become tasks.
+    """
+    rng, seen, accepted = Rng("behaviours"), set(), []
+    plain = Inputs(Draft(rng, difficulty=5))
+    numbers, words = (
+        [(draw(size),) for size in (7, 12, 20)] for draw in (plain.numbers, plain.words)
+    )
+    for drafts in count(1):
+        draft = Draft(rng, difficulty=5)
+        function = convert(draft)
+        inputs = numbers if "int" in function.parameters else words
         reference = compiled(bare_program(draft, function), function.name)
-        seen[hash((types, repr([_result(reference, each) for each in inputs])))] += 1
-        if len(seen) == enough or index % 20_000 == 19_999:
-            # Chao's lower bound on all that there are, from those seen once and twice.
-            times = Counter(seen.values())
-            estimate = len(seen) + times[1] * (times[1] - 1) // (2 * (times[2] + 1))
-            found = f"{len(seen):,} behaviours in {index + 1:,} tasks of difficulty 5"
-            print(f"{found}; estimated in all: {estimate:,}", flush=True)
-        if len(seen) == enough:
-            return
-
-
-def _probes(function: Function, types: str) -> list[Arguments]:
-    if types == "int":  # within every task's domain
-        return [(1 + 13 * step,) for step in range(_PROBES)]
-    if types == "str":
-        texts = (
-            "A big dog, 12 Eggs-and 75 hams!",
-            "noon  quiz a kayak jump idea",
-            "3 -8 apply 41 dup add",
-        )
-        entries = (f"a{k}4{j}be{k}27{j}a{k}-13{j}be{k}60" for j in ";,|&" for k in "=:@")
-        others = (
-            "x-7 19.30 4;255 8 -61",
-            "9 16 sub 5 swap max drop apply",
-            "tree ocean fizz be lamp",
-        )
-        return [(text,) for text in (*texts, *entries, *others, "([{<>}]) (]")]
-    return [function.draw() for _ in range(_PROBES)]
-
-
-def _result(reference: Callable[..., object], arguments: Arguments) -> object:
-    try:
-        result = reference(*arguments)
-    except ValueError:  # a stack machine, given prose
-        return None
-    return sorted(result.items()) if isinstance(result, dict) else result
+        if (results := hash(repr([reference(*each) for each in inputs]))) not in seen:
+            seen.add(results)
+            if len(seen) % _FINISHED_ONE_IN == 0:
+                accepted.append(cases_for(draft, function) is not None)
+        if drafts % 100_000 == 0:
+            tasks = int(len(seen) * wilson(mean(accepted), len(accepted))[0])
+            print(
+                f"{drafts:,} drafts, {len(seen):,} behaviours, {sum(accepted):,} of "
+                f"{len(accepted):,} sampled become tasks: at least {tasks:,}",
+                flush=True,
+            )
+            if tasks >= enough:
+                return
 
 
 if __name__ == "__main__":

@@ -39,11 +39,16 @@ def compose(
     while True:
         draft = Draft(rng, difficulty)
         function = draft.use(*SHAPES)
-        if split_of(draft.parts) == split:
-            reference = compiled(bare_program(draft, function), function.name)
-            cases = choose_cases(function, reference)
-            if cases and all(_matters(step, draft, function, cases) for step in draft.steps):
-                return draft, function, cases
+        if split_of(draft.parts) == split and (cases := cases_for(draft, function)):
+            return draft, function, cases
+
+
+def cases_for(draft: Draft, function: Function) -> list[Case] | None:
+    """None if the draft would make a poor task."""
+    cases = choose_cases(function, compiled(bare_program(draft, function), function.name))
+    if cases and all(_matters(step, draft, function, cases) for step in draft.steps):
+        return cases
+    return None
 
 
 def _matters(step: int, draft: Draft, function: Function, cases: list[Case]) -> bool:
