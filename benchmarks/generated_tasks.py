@@ -6,8 +6,11 @@ python -m benchmarks.generated_tasks behaviours
 
 import sys
 import time
+from collections.abc import Callable
+from functools import lru_cache
 from itertools import count
 from statistics import mean
+from typing import Any
 
 from benchmarks.mutants import behaviour_changing_mutants
 from proofground import Rng, load_environment
@@ -15,7 +18,6 @@ from proofground.envs.code.generator.draft import Draft
 from proofground.envs.code.generator.inputs import Inputs
 from proofground.envs.code.generator.shapes.lists import convert
 from proofground.envs.code.generator.tasks import cases_for, compiled
-from proofground.envs.code.generator.writing import bare_program
 from proofground.stats.means import wilson
 
 _FINISHED_ONE_IN = 500
@@ -42,15 +44,15 @@ def behaviours(enough: int = 1_000_000) -> None:
     """
     rng, seen, accepted = Rng("behaviours"), set(), []
     plain = Inputs(Draft(rng, difficulty=5))
-    numbers, words = (
-        [(draw(size),) for size in (7, 12, 20)] for draw in (plain.numbers, plain.words)
-    )
+    probes = {"numbers": [plain.numbers(size) for size in (9, 30)], "words": [plain.words(20)]}
     for drafts in count(1):
         draft = Draft(rng, difficulty=5)
         function = convert(draft)
-        inputs = numbers if "int" in function.parameters else words
-        reference = compiled(bare_program(draft, function), function.name)
-        if (results := hash(repr([reference(*each) for each in inputs]))) not in seen:
+        name = function.parameters.partition(":")[0]
+        lists = probes[name]
+        for line in draft.lines:
+            lists = list(map(_step(name, line, tuple(draft.helpers)), lists))
+        if (results := hash(repr(lists))) not in seen:
             seen.add(results)
             if len(seen) % _FINISHED_ONE_IN == 0:
                 accepted.append(cases_for(draft, function) is not None)
@@ -63,6 +65,12 @@ def behaviours(enough: int = 1_000_000) -> None:
             )
             if tasks >= enough:
                 return
+
+
+@lru_cache(maxsize=200_000)
+def _step(name: str, line: str, helpers: tuple[str, ...]) -> Callable[..., Any]:
+    """One line of a reference as a function. Lines recur, and compiling is the slow part."""
+    return compiled(f"{''.join(helpers)}def step({name}):\n    {line}\n    return {name}", "step")
 
 
 if __name__ == "__main__":
