@@ -16,6 +16,7 @@ from proofground.cli import (
     score,
     serve,
     show,
+    view,
     wiki,
 )
 from proofground.cli.output import complain, warn
@@ -34,6 +35,7 @@ app.command("demo")(demo.command)
 app.command("eval")(evaluate.command)
 app.command("score")(score.command)
 app.command("show")(show.command)
+app.command("view")(view.command)
 app.command("calibrate")(calibrate.command)
 app.command("compare")(compare.command)
 app.command("audit")(audit.command)

@@ -45,6 +45,7 @@ def command(
 ) -> None:
     """Play the baselines and a small local model on built-in data."""
     from proofground.envs.registry import load_environment
+    from proofground.report.page import write_page
     from proofground.report.terminal import plain, print_episode, runs_view
     from proofground.runs.evaluation import evaluate
     from proofground.runs.folders import new_folder
@@ -81,7 +82,11 @@ def command(
             print_episode(terminal, episode)
 
     terminal.print(runs_view(runs))
-    terminal.print(plain(f"\nThe runs are in {folder}. Now for real data:\n"))
+    page = runs[0].path.parent / "index.html"
+    write_page(runs, page)
+    terminal.print(plain(f"\nThe runs are in {folder}. Read them in a browser:\n"))
+    terminal.print(plain(f"  {page}", "bold"), soft_wrap=True)
+    terminal.print(plain("\nNow for real data:\n"))
     terminal.print(plain(f"  {_program()} {_REAL_DATA_COMMAND}", "bold"), soft_wrap=True)
     if any(run.summary.errors for run in runs):
         raise typer.Exit(1)

@@ -100,6 +100,7 @@ def make_settings(
         environment_version=env.version,
         arguments=as_json(env.arguments),
         conditions=env._conditions(),
+        reward_weights=dict(env._reward_weights),
         episodes=episodes,
         **rest,
     )

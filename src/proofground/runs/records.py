@@ -22,6 +22,8 @@ class Settings(Struct, kw_only=True, frozen=True):
     environment_version: int
     arguments: dict[str, Any]
     conditions: dict[str, Any] = {}
+    reward_weights: dict[str, float] = {}
+    """Where the reward is a weighted sum of metrics, their weights."""
     data_fingerprint: str
     model: str
     model_settings: dict[str, Any] = {}

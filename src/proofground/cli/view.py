@@ -1,0 +1,73 @@
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from proofground.core.paths import user_path
+from proofground.core.text import printable
+
+if TYPE_CHECKING:
+    from proofground.runs.run import Run
+
+
+def command(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="RUN...",
+            help="Runs, or folders of runs; two are compared. By default the latest under `runs/`.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", metavar="FILE", help="Where the page goes. By default beside the run, opened."
+        ),
+    ] = None,
+) -> None:
+    """Write one HTML page with the summary and the transcripts of stored runs."""
+    from proofground.report.page import write_page
+    from proofground.runs.folders import latest_run
+
+    folders = [user_path(folder) for folder in folders or [latest_run()]]
+    runs = [run for folder in folders for run in _runs_in(folder)]
+    page = user_path(out) if out else _beside(folders)
+    write_page(runs, page)
+    print(printable(str(page)))
+    if out is None:
+        _open_in_browser(page)
+
+
+def _runs_in(folder: Path) -> list["Run"]:
+    from proofground.runs.records import SETTINGS_FILE
+    from proofground.runs.run import Run
+
+    inside = [] if (folder / SETTINGS_FILE).exists() else sorted(folder.glob(f"*/{SETTINGS_FILE}"))
+    return [Run(path) for path in inside or [folder]]
+
+
+def _beside(paths: list[Path]) -> Path:
+    first, *others = ((path.parent if path.is_file() else path).resolve() for path in paths)
+    name = first.name[:100]
+    if len(others) == 1:
+        name += f"-vs-{others[0].name[:100]}"
+    elif others:
+        name += f"-and-{len(others)}-more"
+    return first.parent / f"{name}.html"
+
+
+def _open_in_browser(page: Path) -> None:
+    """In a process apart, since a browser may print, or wait until it is closed."""
+    import subprocess
+
+    has_screen = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
+    if has_screen or sys.platform in ("darwin", "win32"):
+        subprocess.Popen(
+            [sys.executable, "-I", "-m", "webbrowser", "-t", page.as_uri()],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )

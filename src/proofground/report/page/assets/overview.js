@@ -1,0 +1,78 @@
+// Several runs at a glance, and two runs paired by task.
+
+function overviewCards(runs) {
+  const environments = new Set(runs.map((run) => run.about.settings.environment));
+  return [...environments].map((name) =>
+    card(name, runsTable(runs.filter((run) => run.about.settings.environment === name))));
+}
+
+function runsTable(runs) {
+  const ends = runs.flatMap(({ about: { summary } }) => [summary.reward, ...(summary.reward_interval ?? [])]);
+  const [low, high] = [Math.min(0, ...ends), Math.max(1, ...ends)];
+  const rows = runs.map(({ number, letter, about: { name, settings, summary } }) => [
+    [el("a.row", { href: link({ run: number }) }, letter && `${letter} · `, settings.model), el("div.quiet", name)],
+    [count(summary.scored), summary.errors > 0 && el("div.cut", plural(summary.errors, "error"))],
+    fixed(summary.reward),
+    intervalBar(summary.reward, summary.reward_interval, low, high),
+    between(summary.reward_interval),
+    percent(summary.success_rate),
+    percent(summary.truncated),
+  ]);
+  const columns = [
+    ["model", "run"], ["episodes", "number wide"], ["reward", "number"], ["", "gauge wide"],
+    ["95% interval", "number quiet wide"], ["success", "number"], ["truncated", "number wide"],
+  ];
+  return fill(table(columns, rows), { class: "runs" });
+}
+
+function overviewView(runs) {
+  return [
+    el("header", el("h1", plural(runs.length, "run")), el("p.quiet", "Open a run to read its transcripts.")),
+    runs.length === 2 && notes(["These runs share no scored task, so they are not compared."]),
+    overviewCards(runs),
+  ];
+}
+
+const inBoth = (runs, task) => runs.every((run) => run.byTask.has(task));
+
+function flipsCard(runs, letter, flips, tasks) {
+  const list = el("ul.flips");
+  const readable = flips.tasks.filter((task) => inBoth(runs, task));
+  const more = paged(list, readable, (task) => el("li", el("a.row", { href: link({ task }) }, clipped(task, 80))));
+  return card(`Solved more often by ${letter}: ${count(flips.count)} of ${plural(tasks, "task")}`,
+    flips.count ? [list, more] : el("p.quiet", "None."),
+    readable.length < flips.count && el("p.quiet", `This page's sample holds ${count(readable.length)} of them.`));
+}
+
+function comparisonView(runs, comparison) {
+  const { reward, success, tasks } = comparison;
+  const points = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1).replace("-", "−")}`;
+  return [
+    el("header", el("h1", "A against B"), el("p.lead", comparison.verdict)),
+    el("div.panel", el("dl.tiles",
+      tile("Reward of A", fixed(reward.a), `success ${percent(success.a)} on ${plural(tasks, "shared task")}`),
+      tile("Reward of B", fixed(reward.b), `success ${percent(success.b)} on ${plural(tasks, "shared task")}`),
+      tile("Reward, B − A", signed(reward.difference), interval(reward.interval, signed)),
+      tile("Success, B − A", `${points(success.difference)} pts`, interval(success.interval, points)))),
+    notes(comparison.warnings),
+    overviewCards(runs),
+    el("div.halves", flipsCard(runs, "A", comparison.lost, tasks), flipsCard(runs, "B", comparison.gained, tasks)),
+    el("div.halves", runs.map((run) => card(`${run.letter}: episodes by reward`, histogram(run.about.histogram)))),
+  ];
+}
+
+/** Both runs' transcripts of a task. It starts with the rollouts that show the flip. */
+function pairView(runs, task, gained) {
+  return el("div.halves", runs.map((run, place) => {
+    const rollouts = run.byTask.get(task);
+    const telling = rollouts.find((episode) => episode.success === (gained === (place === 1))) ?? rollouts[0];
+    const body = el("div", transcriptView(run, telling));
+    const onchange = ({ target }) => refill(body, transcriptView(run, rollouts[target.selectedIndex]));
+    const options = rollouts.map((episode) =>
+      el("option", { selected: episode === telling }, `rollout ${episode.rollout}: ${outcome(episode)}`));
+    return el("article",
+      el("h3.side", `${run.letter} · ${run.about.settings.model}`),
+      rollouts.length > 1 && el("select", { onchange, "aria-label": `Rollout of ${run.letter}` }, options),
+      body);
+  }));
+}

@@ -1,0 +1,78 @@
+// The top of a run's view. Every number here counts all episodes, even where transcripts are sampled.
+
+function tile(name, value, detail, worrying = false) {
+  return el(worrying ? "div.tile.worrying" : "div.tile", el("dt", name), el("dd.big", value), el("dd.quiet", detail));
+}
+
+const interval = (bounds, write) =>
+  bounds ? ["95% interval ", el("span.whole", between(bounds, write))] : "too few tasks for an interval";
+
+function headline({ summary }) {
+  const passes = Object.entries(summary.pass_at_k);
+  const [k, chance] = passes.at(-1) ?? [1, null];
+  const tokens = summary.completion_tokens;
+  const fewer = passes.slice(0, -1).map(([tries, share]) => `@${tries} ${percent(share)}`).join(" · ");
+  return el("dl.tiles",
+    tile("Mean reward", fixed(summary.reward), interval(summary.reward_interval, fixed)),
+    tile("Success", percent(summary.success_rate), interval(summary.success_interval, percent)),
+    tile(`pass@${k}`, percent(chance), fewer || "the chance that one try succeeds"),
+    tile("Tokens out", tokens === null ? "–" : count(tokens),
+      tokens === null ? "not counted" : `${count(summary.prompt_tokens ?? 0)} in`));
+}
+
+function spoilers({ summary }) {
+  const uniform = summary.uniform_tasks;
+  return el("dl.tiles.minor",
+    tile("Errors", count(summary.errors), "unscored, and in no mean", summary.errors > 0),
+    tile("Truncated", percent(summary.truncated), "of replies hit the token cap", summary.truncated > 0.05),
+    tile("No answer", percent(summary.unanswered), "of episodes gave none", summary.unanswered > 0.05),
+    tile("No signal", percent(uniform),
+      uniform === null ? "needs several rollouts" : "of tasks paid all rollouts alike", uniform > 0.5));
+}
+
+function metricsTable({ summary }, names) {
+  const rows = names.map((name) => [name, fixed(summary.metrics[name]), between(summary.metric_intervals[name])]);
+  return table([["metric"], ["mean", "number"], ["95% interval", "number quiet"]], rows);
+}
+
+function partsTable({ summary }, weights) {
+  const rows = weights.map(([name, weight]) =>
+    [name, fixed(summary.metrics[name]), `× ${short(weight)}`, fixed(weight * summary.metrics[name])]);
+  return table([["part"], ["mean", "number"], ["weight", "number quiet"], ["adds", "number"]], rows);
+}
+
+function rewardCards(about) {
+  const names = Object.keys(about.summary.metrics);
+  const weights = Object.entries(about.settings.reward_weights).filter(([name]) => names.includes(name));
+  const endings = Object.entries(about.summary.endings).map(([name, times]) => [name, count(times)]);
+  const metrics = names.length > 0 && metricsTable(about, names);
+  return [
+    el("div.halves",
+      card("Episodes by reward", histogram(about.histogram), endings.length > 1 && facts(endings)),
+      weights.length ? card("Parts of the reward", partsTable(about, weights)) : metrics && card("Metrics", metrics)),
+    about.charts.map(groupsChart),
+    weights.length > 0 && el("details.fold", el("summary", "All metrics"), metrics),
+  ];
+}
+
+function settingsFold(settings) {
+  const rows = Object.entries(settings).flatMap(([name, value]) =>
+    value !== null && typeof value === "object"
+      ? Object.entries(value).map(([key, each]) => [`${name}.${key}`, JSON.stringify(each)])
+      : [[name, JSON.stringify(value)]]);
+  return el("details.fold", el("summary", "Settings"), table([["setting"], ["value", "code"]], rows));
+}
+
+function summaryView({ about }) {
+  const { settings, summary, undrawn } = about;
+  const figures = `${plural(undrawn, "figure")} could not be drawn: of an unknown kind, malformed, or in too many groups.`;
+  return [
+    el("header",
+      el("h1", settings.environment, " ", el("span.model", settings.model)),
+      el("p.quiet", `${count(summary.scored)} of ${plural(summary.episodes, "episode")} scored · ${plural(summary.tasks, "task")} · ${about.name}`)),
+    el("div.panel", headline(about), spoilers(about)),
+    notes([...summary.warnings, ...(undrawn ? [figures] : [])]),
+    summary.scored > 0 && rewardCards(about),
+    settingsFold(settings),
+  ];
+}

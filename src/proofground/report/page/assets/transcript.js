@@ -1,0 +1,112 @@
+// One episode, or one error, for reading.
+
+const FENCED = /(^```[^]*?(?:^```|(?![^])))/m;
+const LONG_PROMPT_LINES = 28;
+
+const isError = (episode) => "error" in episode;
+const outcome = (episode) => (isError(episode) ? "error" : episode.success ? "success" : "failure");
+const badge = (episode) => el(`span.badge.${outcome(episode)}`, outcome(episode));
+
+/** Marks count code points from the end, and strings count UTF-16 units from the start. */
+function markedRanges(text, marks) {
+  const points = marks.length ? Array.from(text) : [];
+  const units = (at) => points.slice(0, points.length + at).join("").length;
+  return marks
+    .filter(({ start }) => -start <= points.length)
+    .map(({ start, length }) => [units(start), units(start + length)])
+    .sort((a, b) => a[0] - b[0]);
+}
+
+function marked(text, from, to, ranges) {
+  const parts = [];
+  for (const range of ranges) {
+    const [start, end] = [Math.max(range[0], from), Math.min(range[1], to)];
+    if (start >= end) continue;
+    parts.push(text.slice(from, start), el("mark", { title: "This was read as the answer" }, text.slice(start, end)));
+    from = end;
+  }
+  return [parts, text.slice(from, to)];
+}
+
+/** The text as it is, with fenced code in a fixed-width face. */
+function prose(text, from = 0, to = text.length, ranges = []) {
+  return el("div.text", text.slice(from, to).split(FENCED).map((piece, at) =>
+    el(at % 2 ? "code" : "span", marked(text, from, (from += piece.length), ranges))));
+}
+
+/** Where the part that the rules read begins, or null if the reply ends inside its reasoning. */
+function answerStart(text, opened) {
+  const closing = text.lastIndexOf("</think>");
+  const start = closing < 0 ? 0 : closing + "</think>".length;
+  return text.includes("<think>", start) || (opened && closing < 0) ? null : start;
+}
+
+const reasoningFold = (title, body) => el("details.reasoning", el("summary", title), body);
+
+function replyBody({ content = "", reasoning }, thinking, marks) {
+  const ranges = markedRanges(content, marks);
+  const start = answerStart(content, thinking && reasoning === undefined);
+  const apart = reasoning !== undefined && reasoningFold("Reasoning", prose(reasoning));
+  if (content === "") return [apart, el("p.quiet", "An empty reply.")];
+  if (start === null) return [apart, reasoningFold("Reasoning that was never closed", prose(content))];
+  const blank = start && content.slice(start).match(/^\n*/)[0].length;
+  return [
+    apart,
+    start > 0 && reasoningFold("Reasoning", prose(content, 0, start, ranges)),
+    prose(content, start + blank, content.length, ranges),
+  ];
+}
+
+/** The middle of a long prompt is folded: its start says where things stand, and its end what to do. */
+function promptBody({ content = "" }) {
+  const lines = content.split("\n");
+  if (lines.length <= LONG_PROMPT_LINES || content.includes("```")) return prose(content);
+  const middle = lines.slice(8, -4);
+  return [
+    prose(lines.slice(0, 8).join("\n")),
+    el("details.middle", el("summary", `${count(middle.length)} more lines`), prose(middle.join("\n"))),
+    prose(lines.slice(-4).join("\n")),
+  ];
+}
+
+function conversation(messages, finishReasons, thinking, marks = []) {
+  const replies = messages.filter((message) => message.role === "assistant");
+  let turn = 0;
+  return messages.map((message) => {
+    if (message.role !== "assistant") return el("section.message", el("h3", message.role), promptBody(message));
+    const cut = finishReasons[turn++] === "length" && el("span.cut", "cut off at the token cap");
+    return el("section.message.reply",
+      el("h3", "assistant", replies.length > 1 && ` · turn ${turn}`, cut),
+      replyBody(message, thinking, turn === replies.length ? marks : []));
+  });
+}
+
+function errorView(error, thinking) {
+  const replies = error.replies.map(({ text, reasoning }) =>
+    ({ role: "assistant", content: text, reasoning: reasoning ?? undefined }));
+  return [
+    el("p.verdict", badge(error), el("span", error.error)),
+    el("p.quiet", "This episode is unscored and in no mean. Resuming the run tries it again."),
+    error.traceback && el("pre", error.traceback),
+    conversation(replies, error.replies.map((reply) => reply.finish_reason), thinking),
+  ];
+}
+
+function transcriptView(run, episode) {
+  const thinking = run.about.settings.arguments.thinking === true;
+  if (isError(episode)) return errorView(episode, thinking);
+  const figures = (kind) => episode.figures.filter((figure) => figure.kind === kind);
+  const tokens = episode.completion_tokens;
+  return [
+    el("p.verdict", badge(episode), el("b", `reward ${fixed(episode.reward)}`), el("span", episode.reason)),
+    facts([
+      ["ending", episode.ending],
+      ...(tokens === null ? [] : [["tokens out", count(tokens)]]),
+      ...Object.entries(episode.metrics).map(([name, value]) => [name, short(value)]),
+    ]),
+    figures("lines").map(linesFigure),
+    figures("diff").map(diffFigure),
+    conversation(episode.messages, episode.finish_reasons, thinking, figures("mark")),
+    episode.undrawn > 0 && el("p.quiet", `${plural(episode.undrawn, "figure")} could not be drawn.`),
+  ];
+}

@@ -1,0 +1,93 @@
+"""The page's data, as JSON that is safe inside a script element. It is made piece by piece."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from proofground.core.errors import UsageError
+from proofground.core.text import well_formed
+from proofground.report.page.figures import Point, drawable
+from proofground.report.page.sample import Room, Sample
+from proofground.report.page.totals import GroupMeans, Histogram
+from proofground.runs.comparison import compare
+from proofground.runs.lines import read_line_at, read_lines
+from proofground.runs.records import EPISODES_FILE, ERRORS_FILE, EpisodeRecord, ErrorRecord
+from proofground.runs.run import Run
+
+# For the whole page. Errors get an eighth as much again, so that a sample cannot crowd them out.
+ROOM = Room(episodes=50_000, size=40_000_000)
+_ERRORS_SHARE = 8
+
+
+def contents(runs: Sequence[Run]) -> Iterator[bytes]:
+    yield b'{"comparison":%b,"runs":[' % _json(_comparison(*runs) if len(runs) == 2 else None)
+    for place, run in enumerate(runs):
+        yield b"," if place else b""
+        yield from _run(run, ROOM.share(len(runs)))
+    yield b"]}"
+
+
+def _json(value: object) -> bytes:
+    # Without a "<", no text can close the element or open a comment in it.
+    return msgspec.json.encode(value).replace(b"<", b"\\u003c")
+
+
+def _comparison(a: Run, b: Run) -> dict[str, Any] | None:
+    try:
+        found = asdict(compare(a, b))
+    except UsageError:  # No task in common, as the page then says. A damaged run fails below.
+        return None
+    del found["a"], found["b"]  # they hold this machine's paths
+    for side in ("gained", "lost"):
+        found[side] = {"count": len(found[side]), "tasks": found[side][: ROOM.episodes]}
+    return found
+
+
+def _run(run: Run, room: Room) -> Iterator[bytes]:
+    path, sample = run.path / EPISODES_FILE, Sample(room)
+    about = _survey(run, sample)
+    yield b'{"about":%b,"episodes":[' % _json(about)
+    for place, offset in enumerate(sample.offsets()):
+        yield b"," if place else b""
+        yield _json(_episode(read_line_at(path, offset, EpisodeRecord)))
+    yield b'],"errors":%b}' % _json(_errors(run, room.share(_ERRORS_SHARE)))
+
+
+def _survey(run: Run, sample: Sample) -> dict[str, Any]:
+    """Count all that must be exact, and offer each episode to the sample."""
+    summary, histogram, groups, undrawn = run.summary, Histogram(), GroupMeans(), 0
+    # A run under way grows while it is read, so every pass stops where the summary did.
+    lines = islice(read_lines(run.path / EPISODES_FILE, EpisodeRecord), summary.scored)
+    for offset, record in lines:
+        episode = _episode(record)
+        sample.offer(record.task_id, record.rollout, offset, len(_json(episode)))
+        histogram.add(record.reward)
+        undrawn += episode["undrawn"]
+        for figure in episode["figures"]:
+            if isinstance(figure, Point):
+                groups.add(figure)
+    return {
+        "name": well_formed(run.path.resolve().name),
+        "settings": run.settings,
+        "summary": summary,
+        "histogram": histogram.bars(each.reward for each in islice(run._records(), summary.scored)),
+        "charts": groups.charts(),
+        "undrawn": undrawn + groups.left_out,
+    }
+
+
+def _episode(record: EpisodeRecord) -> dict[str, Any]:
+    episode, figures = msgspec.structs.asdict(record), drawable(record.figures)
+    del episode["info"]  # it may hold hidden tests, and the page gets sent around
+    return episode | {"figures": figures, "undrawn": len(record.figures) - len(figures)}
+
+
+def _errors(run: Run, room: Room) -> list[ErrorRecord]:
+    path, sample = run.path / ERRORS_FILE, Sample(room)
+    for offset in run._tally().failed.values() if run.summary.errors else ():
+        error = read_line_at(path, offset, ErrorRecord)
+        sample.offer(error.task_id, error.rollout, offset, len(_json(error)))
+    return [read_line_at(path, offset, ErrorRecord) for offset in sample.offsets()]

@@ -1,0 +1,75 @@
+"""The HTML file: its sources inlined under a policy that lets nothing else load or run."""
+
+import os
+from base64 import b64encode
+from collections.abc import Sequence
+from contextlib import suppress
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from proofground.core.errors import UsageError
+from proofground.report.page.contents import contents
+from proofground.runs.records import EPISODES_FILE, ERRORS_FILE, SETTINGS_FILE
+from proofground.runs.run import Run
+
+_SCRIPTS = ("dom", "charts", "summary", "transcript", "episodes", "overview", "app")
+_SIGNATURE = b'<meta name="generator" content="proofground">'
+
+
+def write_page(runs: Sequence[Run], path: Path) -> None:
+    """Write the whole page or nothing. It replaces only an earlier page or an empty file."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".proofground-{os.getpid()}.draft")
+    before, after = _frame()
+    try:
+        _check_replaceable(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(before)
+            file.writelines(contents(runs))
+            file.write(after)
+        draft.replace(target)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}; choose another --out") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.name in (SETTINGS_FILE, EPISODES_FILE, ERRORS_FILE):
+        raise UsageError(f"{path.name} is the name of a run's own file; choose another --out")
+    if not path.exists():
+        return
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(200)
+        if not start or _SIGNATURE in start:
+            return
+    raise UsageError(f"{path} exists and is not an earlier page; name a new file with --out")
+
+
+def _frame() -> tuple[bytes, bytes]:
+    """What goes before the data, and what after."""
+    style = _asset("page.css")
+    script = "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
+    fields = {
+        "style": style,
+        "style_hash": _hash(style),
+        "script": script,
+        "script_hash": _hash(script),
+    }
+    before, after = (
+        Template(part).substitute(fields).encode() for part in _asset("page.html").split("$data")
+    )
+    return before, after
+
+
+def _asset(name: str) -> str:
+    return (files("proofground.report.page") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"sha256-{b64encode(sha256(source.encode()).digest()).decode()}"

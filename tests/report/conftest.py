@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+from proofground import Run
+
+SETTINGS = {
+    "package_version": "0",
+    "environment": "game",
+    "environment_version": 1,
+    "arguments": {},
+    "data_fingerprint": "",
+    "model": "model",
+}
+
+
+def _line(index, reply="reply", reward=0.0, **fields):
+    return {
+        "index": index,
+        "task_id": f"task/{index}",
+        "rollout": 0,
+        "reward": reward,
+        "success": reward == 1,
+        "metrics": {},
+        "answer": "7",
+        "reason": "graded",
+        "ending": "answered",
+        "prompt_tokens": None,
+        "completion_tokens": None,
+        "finish_reasons": ["stop"],
+        "messages": [{"role": "user", "content": "ask"}, {"role": "assistant", "content": reply}],
+    } | fields
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Writes a run from the fields in which each episode and error differs from a plain one."""
+
+    def write(name, episodes, errors=(), **settings):
+        folder = tmp_path / name
+        folder.mkdir(parents=True)
+        plain_error = {"rollout": 0, "traceback": None, "replies": []}
+        files = {
+            "run.json": [SETTINGS | {"episodes": len(episodes) + len(errors)} | settings],
+            "episodes.jsonl": [_line(index, **each) for index, each in enumerate(episodes)],
+            "errors.jsonl": [
+                plain_error | {"index": index, "task_id": f"task/{index}"} | each
+                for index, each in enumerate(errors, len(episodes))
+            ],
+        }
+        for file, lines in files.items():
+            (folder / file).write_text("".join(json.dumps(line) + "\n" for line in lines))
+        return Run(folder)
+
+    return write

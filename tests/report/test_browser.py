@@ -1,0 +1,132 @@
+"""The page in real Chromium. Any script error, policy violation or request fails a test."""
+
+import shutil
+
+import pytest
+
+from proofground.report.page import contents, write_page
+from proofground.report.page.sample import Room
+
+playwright = pytest.importorskip("playwright.sync_api", reason="install the group `browser`")
+expect = playwright.expect
+pytestmark = pytest.mark.browser
+
+MARKUP = "</script><!--<script><img src=x onerror=document.title=1><b>$data\x1b[2J\u202e"
+SHOWN = MARKUP.replace("\x1b", "\\x1b").replace("\u202e", "\\u202e")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("put chromium on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def view(browser, tmp_path):
+    page, path, faults = browser.new_page(), tmp_path / "page.html", []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda sent: sent.url.startswith(path.as_uri()) or faults.append(sent.url))
+
+    def show(*runs, at=""):
+        write_page(runs, path)
+        page.goto(path.as_uri() + at)
+        return page
+
+    yield show
+    page.close()
+    assert faults == []
+
+
+def test_markup_and_controls_are_shown_as_text_at_a_phones_width(view, stored):
+    figures = [
+        {"kind": "diff", "title": MARKUP, "text": MARKUP},
+        {"kind": "lines", "lines": [{"name": MARKUP, "labels": [MARKUP], "values": [1]}]},
+        {"kind": "point", "title": MARKUP, "group": MARKUP, "x": 1, "y": 1},
+    ]
+    texts = dict.fromkeys(("reply", "task_id", "reason", "ending"), MARKUP)
+    episode = texts | {"metrics": {MARKUP: 1}, "figures": figures}
+    page = view(stored("a", [episode], [{"error": MARKUP}], model=MARKUP, environment=MARKUP))
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    expect(page.locator("td.reason")).to_have_text([SHOWN, SHOWN])
+    page.locator("a.row").first.click()
+    expect(page.locator(".reply .text")).to_have_text(SHOWN)
+    assert page.locator(".reading").evaluate("node => node.scrollWidth") == 360
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+    assert "\x1b" not in page.locator("body").inner_text()
+
+
+def test_the_table_works_by_keyboard(view, stored):
+    episodes = [
+        {"reward": i / 100, "reply": "a (needle" if i % 40 == 5 else "hay"} for i in range(99)
+    ]
+    page = view(stored("a", episodes, [{"error": "the endpoint is down"}]))
+    rows = page.locator("a.row")
+    for _ in range(2):
+        page.get_by_role("button", name="reward").press("Enter")
+    expect(rows.first).to_have_text("task/98")
+    page.keyboard.type("/(NEEDLE")
+    expect(rows).to_have_text(["task/85", "task/45", "task/5"])
+    for key in ("Enter", "j", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("dialog h2")).to_have_text("task/45")
+    page.keyboard.press("j")
+    expect(page.locator("dialog h2")).to_have_text("task/5")
+    assert page.url.endswith("#run=1&episode=5")
+    page.keyboard.press("Escape")
+    expect(rows.last).to_be_focused()
+    page.get_by_label("Search").fill("")
+    page.get_by_role("button", name="Show more").press("Enter")
+    expect(rows).to_have_count(100)
+    page.get_by_role("button", name="Errors").press("Enter")
+    rows.click()
+    expect(page.locator(".verdict")).to_contain_text("the endpoint is down")
+
+
+def test_a_link_opens_a_reply_with_its_mark_and_folded_reasoning(view, stored):
+    mark = {"kind": "mark", "start": -6, "length": 2}
+    reply = "<think>hmm 😀</think>\n😀\r\n```\n1\n```\n\x1b 42 😀😀."
+    page = view(stored("a", [{}, {"reply": reply, "figures": [mark]}]), at="#run=1&episode=1")
+    assert page.locator("mark").text_content() == "42"
+    expect(page.locator(".reasoning .text")).to_be_hidden()
+    page.locator(".reasoning summary").click()
+    expect(page.locator(".reasoning .text")).to_be_visible()
+
+
+def test_figures_are_drawn_and_bad_ones_are_counted(view, stored):
+    figures = [
+        {"kind": "lines", "lines": [{"name": "n", "labels": list("abc"), "values": [2, 1, None]}]},
+        {"kind": "diff", "text": " same\n-old\n+new"},
+        {"kind": "point", "group": "g", "x": 0.25, "y": 1, "goal": 0.9},
+        {"kind": "mark", "start": -99, "length": 1},
+        *({"kind": "pie"}, {"kind": "lines", "lines": 3}, {"kind": "point", "x": "a"}, {}),
+    ]
+    page = view(stored("a", [{"figures": figures}]), at="#run=1&episode=0")
+    expect(page.locator("dialog circle")).to_have_text(["a: 2", "b: 1", "c: unreachable"])
+    expect(page.locator("del, ins")).to_have_text(["-old", "+new"])
+    expect(page.locator("main .goal")).to_have_count(1)
+    expect(page.locator("mark")).to_have_count(0)
+    expect(page.locator(".note")).to_contain_text("4 figures could not be drawn")
+
+
+def test_a_flipped_task_opens_both_transcripts(view, stored):
+    task = {"task_id": "a&b=#1 %"}
+    a = stored("a", [task | {"reply": "wrong"}, {}])
+    page = view(a, stored("b", [task | {"reply": "right", "reward": 1}, {}]))
+    expect(page.locator(".lead")).to_contain_text("+0.500, could be noise")
+    page.locator(".flips a").click()
+    expect(page.locator(".reply .text")).to_have_text(["wrong", "right"])
+
+
+def test_an_overview_leads_to_sampled_and_empty_runs(view, stored, monkeypatch):
+    monkeypatch.setattr(contents, "ROOM", Room(30, 10**6))
+    page = view(stored("a", [{}]), stored("b", [{}] * 25), stored("c", [], [{"error": "down"}]))
+    page.locator("a.row").nth(1).click()
+    expect(page.locator(".note")).to_contain_text("a sample: 10 of 25 transcripts")
+    page.go_back()
+    page.get_by_text("1 error").click()
+    expect(page.locator("td.reason")).to_have_text("down")
