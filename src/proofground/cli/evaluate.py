@@ -40,6 +40,7 @@ def command(
     split: options.SplitName = "eval",
     out: options.Out = None,
     as_json: options.Json = False,
+    ray: options.Ray = None,
     base_url: Annotated[
         str | None,
         _endpoint_option(
@@ -91,4 +92,4 @@ def command(
         rollouts,
         concurrency,
     )
-    run_and_report(plan, out, as_json)
+    run_and_report(plan, out, as_json, ray)

@@ -32,6 +32,10 @@ Out = Annotated[
         help="The run's folder; the same command resumes it. By default, one under `runs/`.",
     ),
 ]
+Ray = Annotated[
+    str | None,
+    typer.Option("--ray", metavar="ADDRESS", help="Grade on this Ray cluster; `local` starts one."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 SplitName = Annotated[str, typer.Option("--split", metavar="SPLIT", help="`eval` or `train`.")]
 

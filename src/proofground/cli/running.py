@@ -1,6 +1,8 @@
 """What `eval` and `score` do with a plan, and how a run's summary is printed."""
 
-from dataclasses import asdict
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import typer
@@ -8,6 +10,7 @@ import typer
 from proofground.cli.output import complain, console, print_json, tell, warn
 from proofground.core.errors import OutageError
 from proofground.core.paths import user_path
+from proofground.models.policies import BaselineModel
 from proofground.runs.evaluation import execute
 from proofground.runs.folders import default_folder
 from proofground.runs.plan import Plan
@@ -16,10 +19,10 @@ from proofground.runs.run import Run
 _INTERRUPTED = 130
 
 
-def run_and_report(plan: Plan, out: Path | None, as_json: bool) -> None:
+def run_and_report(plan: Plan, out: Path | None, as_json: bool, ray: str | None) -> None:
     folder = default_folder(plan.settings) if out is None else user_path(out)
     try:
-        run = execute(plan, folder, progress=True)
+        run = execute(plan, folder, progress=True) if ray is None else _on_ray(plan, folder, ray)
     except KeyboardInterrupt:
         tell(f"Stopped. Finished episodes are in {folder}; the same command resumes.")
         raise typer.Exit(_INTERRUPTED) from None
@@ -32,6 +35,17 @@ def run_and_report(plan: Plan, out: Path | None, as_json: bool) -> None:
     print_summary(run, as_json)
     if run.summary.errors:
         raise typer.Exit(1)
+
+
+def _on_ray(plan: Plan, folder: Path, address: str) -> Run:
+    from proofground.adapters.ray import RayPool
+
+    # Ray prints its news, such as a lost node, where our results go.
+    with redirect_stdout(sys.stderr), RayPool(plan.env, address) as pool:
+        # -c spares a model. Without one, or with a baseline, the cluster is the only limit.
+        if plan.model is None or isinstance(plan.model, BaselineModel):
+            plan = replace(plan, concurrency=max(plan.concurrency, pool._capacity))
+        return execute(plan, folder, progress=True, referee=pool._referee())
 
 
 def print_summary(run: Run, as_json: bool) -> None:

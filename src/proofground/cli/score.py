@@ -20,6 +20,7 @@ def command(
     arguments: options.EnvArguments = None,
     out: options.Out = None,
     as_json: options.Json = False,
+    ray: options.Ray = None,
 ) -> None:
     """Score recorded replies, or a stored run under other arguments, into a new run.
 
@@ -36,4 +37,4 @@ def command(
         plan = plan_rescoring(kind, options.typed_arguments(kind, arguments), Run(path))
     else:
         plan = plan_scoring(options.environment(env, arguments), path)
-    run_and_report(plan, out, as_json)
+    run_and_report(plan, out, as_json, ray)

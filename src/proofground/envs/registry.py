@@ -17,6 +17,7 @@ from proofground.core.paths import user_path
 from proofground.core.randomness import stable_hash
 
 ENTRY_POINT_GROUP = "proofground.environments"
+FILE_MODULE_PREFIX = "_proofground_file_"
 BUILT_IN = {
     "gsm8k-last-number": "proofground.envs.gsm8k.environment:Gsm8k",
     "wiki-race": "proofground.envs.wiki.environment:WikiRace",
@@ -77,7 +78,7 @@ def _checked(found: object, source: str) -> type[Environment]:
 
 
 def _from_file(path: Path) -> type[Environment]:
-    module_name = f"_proofground_file_{stable_hash(str(path.resolve()))[:12]}"
+    module_name = f"{FILE_MODULE_PREFIX}{stable_hash(str(path.resolve()))[:12]}"
     spec = importlib.util.spec_from_file_location(module_name, path)
     if not path.is_file() or spec is None or spec.loader is None:
         raise UsageError(f"there is no file {path}; check the path")

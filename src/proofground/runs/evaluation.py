@@ -21,6 +21,7 @@ from proofground.models.model import Sampling
 from proofground.models.policies import FunctionModel, ModelFunction
 from proofground.runs.plan import Plan, plan_evaluation
 from proofground.runs.progress import showing_progress
+from proofground.runs.referee import LocalReferee, Referee
 from proofground.runs.run import Run
 from proofground.runs.runner import Runner
 from proofground.runs.store import open_store
@@ -70,7 +71,7 @@ def evaluate(
     return run
 
 
-def execute(plan: Plan, folder: Path, *, progress: bool) -> Run:
+def execute(plan: Plan, folder: Path, *, progress: bool, referee: Referee | None = None) -> Run:
     with (
         open_store(folder, plan.settings) as store,
         showing_progress(store.tally) if progress else nullcontext(),
@@ -82,13 +83,13 @@ def execute(plan: Plan, folder: Path, *, progress: bool) -> Run:
                 ProofgroundWarning,
                 stacklevel=3,
             )
-        _wait_for(Runner(plan, store).run)
+        wait_for(Runner(plan, store, referee or LocalReferee(plan.env)).run)
     run = Run(folder)
     run.summary = store.tally.summary()  # saves reading the file again
     return run
 
 
-def _wait_for(work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+def wait_for(work: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """`asyncio.run`, also where a loop is running already, as in a notebook."""
     if not _in_event_loop():
         asyncio.run(work())

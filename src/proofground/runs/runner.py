@@ -2,28 +2,23 @@
 
 import asyncio
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import ParamSpec, TypeVar
 
 from proofground.core.episode import Episode, Score
 from proofground.core.errors import OutageError, ProofgroundError, ServiceError, UsageError
 from proofground.core.text import well_formed
-from proofground.core.threads import Threads
 from proofground.models.model import ContextOverflowError, Reply
 from proofground.runs.plan import Job, Plan
 from proofground.runs.records import EpisodeRecord, ErrorRecord
+from proofground.runs.referee import Moves, Referee
 from proofground.runs.store import Store
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Runner:
-    def __init__(self, plan: Plan, store: Store) -> None:
-        self._plan, self._store = plan, store
-        self._threads = Threads() if plan.env.blocks else None
+    def __init__(self, plan: Plan, store: Store, referee: Referee) -> None:
+        self._plan, self._store, self._referee = plan, store, referee
 
     async def run(self) -> None:
         """Play all that is not done. Each worker takes the next episode as its last one ends."""
@@ -39,8 +34,7 @@ class Runner:
         except BaseExceptionGroup as group:
             raise group.exceptions[0] from group.exceptions[0].__cause__
         finally:
-            if self._threads:
-                self._threads.close()
+            self._referee.close()
             if plan.model:
                 await plan.model.close()
 
@@ -72,34 +66,23 @@ class Runner:
 
     async def _play(self, job: Job, replies: list[Reply]) -> EpisodeRecord:
         """Replay `replies`, then ask the model for more, adding them as they come."""
-        env, model = self._plan.env, self._plan.model
-        episode = await self._call(env.start, job.task)
-        while not episode.done:
-            if episode.turns == len(replies):
-                if model is None:
-                    episode = replace(episode, ending=job.ending)
-                    break
-                try:
-                    replies.append(await model.reply(episode, job.rollout))
-                except ContextOverflowError:
-                    if not episode.turns:
-                        raise
-                    episode = replace(episode, ending="context_overflow")
-                    break
-            reply = replies[episode.turns]
-            episode = await self._call(env.advance, episode, reply.text, reasoning=reply.reasoning)
-        if model is None and len(replies) > episode.turns:
+        rule, model = self._referee.rule, self._plan.model
+        episode, score = await rule(Moves(job.task, replies, None if model else job.ending))
+        while score is None and model:
+            try:
+                replies.append(await model.reply(episode, job.rollout))
+                moves = Moves(episode, replies[-1:])
+            except ContextOverflowError:
+                if not episode.turns:
+                    raise
+                moves = Moves(episode, (), "context_overflow")
+            episode, score = await rule(moves)
+        if score is None or (len(replies) > episode.turns and not model):
             raise ServiceError(
                 f"the game ended on turn {episode.turns} of {len(replies)} recorded ones; "
                 "score the row with the arguments that it was played with"
             )
-        score = await self._call(env.score, episode)
         return _episode_record(job, episode, score, replies[: episode.turns])
-
-    async def _call(self, rule: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        if self._threads is None:
-            return rule(*args, **kwargs)
-        return await self._threads.call(rule, *args, **kwargs)
 
 
 def _stops_run(error: BaseException) -> bool:

@@ -1,0 +1,83 @@
+"""Joining a Ray cluster, or starting one on this machine."""
+
+import logging
+import os
+import site
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+from proofground.core.errors import UsageError, quote
+
+_QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[None]:
+    """None is the cluster that this process has joined already, as a trainer has."""
+    if not find_spec("ray"):
+        raise UsageError('this needs Ray; in the checkout, run: pip install ".[ray]"')
+    with tempfile.TemporaryDirectory(prefix="proofground-ray-") as home:
+        with _variables(_private(Path(home)) if address == "local" else {}):
+            joined_here = _join(address)
+        try:
+            yield
+        finally:
+            if joined_here:
+                import ray
+
+                ray.shutdown()
+
+
+def _join(address: str | None) -> bool:
+    import ray
+
+    if address is None or ray.is_initialized():
+        if address is None and ray.is_initialized():
+            return False
+        raise UsageError("give an address or call ray.init() first, but not both")
+    try:
+        if address == "local":
+            ray.init("local", include_dashboard=False, **_QUIET)
+        else:
+            ray.init(address, **_QUIET)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise UsageError(
+            f"cannot join a Ray cluster at {quote(address)} ({cause}); give HOST:PORT or local"
+        ) from None
+    return True
+
+
+def _private(home: Path) -> dict[str, str]:
+    """What keeps a local cluster on loopback, and from calling anyone.
+
+    Even with reporting off, Ray asks the clouds' metadata servers where it is running, unless
+    the home folder holds a cluster's configuration.
+    """
+    from proofground.data.public import cache_folder
+
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    return {
+        "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "PROOFGROUND_CACHE": str(cache_folder()),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this means loopback only
+    }
+
+
+@contextmanager
+def _variables(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
