@@ -4,13 +4,19 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 DEPENDENCIES := pyproject.toml constraints.txt
 
-.PHONY: demo test lint local
+.PHONY: demo test test-browser test-trl lint local
 
 demo: local
 	@$(BIN)/proofground demo
 
 test: local .venv/.test
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not frameworks"
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not frameworks and not browser"
+
+test-browser: .venv/.test .venv/.browser
+	$(BIN)/pytest -m browser tests/report
+
+test-trl: .venv/.test .venv/.trl
+	$(BIN)/pytest -m frameworks tests/adapters/test_trl.py
 
 lint: .venv/.lint
 	$(BIN)/ruff check
@@ -36,6 +42,10 @@ local: .venv/.base
 	$(INSTALL) --editable '.[local]'
 	@touch $@
 
-.venv/.test .venv/.lint: .venv/.%: .venv/.base
+.venv/.trl: .venv/.local
+	$(INSTALL) --editable '.[trl]'
+	@touch $@
+
+.venv/.test .venv/.lint .venv/.browser: .venv/.%: .venv/.base
 	$(INSTALL) --group $*
 	@touch $@
