@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, dataclass_transform, final
 
 from proofground.core.arguments import argument, arguments_of
-from proofground.core.episode import Episode, Score, Split, Step, Task
+from proofground.core.episode import Episode, Score, Split, Step, Task, new_episode
 from proofground.core.errors import ServiceError, UsageError, quote
 from proofground.core.limits import MAX_REPLY_CHARS
 from proofground.core.randomness import Rng, stable_hash
@@ -126,11 +126,12 @@ class Environment(_FieldsAreArguments, ABC):
     @final
     def start(self, task: Task) -> Episode:
         step = self.begin(task)
-        if isinstance(step, str):
-            step = Step(step)
+        text, state, alone = (
+            (step, {}, None) if isinstance(step, str) else (step.text, step.state, step.alone)
+        )
         system = (("system", self.system_prompt, None),) if self.system_prompt else ()
-        log = (*system, ("user", well_formed(step.text), None))
-        return Episode(task, step.state, 0, "", None, None, log, step.alone)
+        log = (*system, ("user", well_formed(text), None))
+        return new_episode(task, state, 0, "", None, None, log, alone)
 
     @final
     def advance(self, episode: Episode, reply: str, *, reasoning: str | None = None) -> Episode:
@@ -151,12 +152,12 @@ class Environment(_FieldsAreArguments, ABC):
         task, turns = episode.task, episode.turns + 1
         log = (*episode._log, ("assistant", reply, reasoning))
 
-        step = self.move(Episode(task, episode.state, turns, counted, None, void, log, None))
+        step = self.move(new_episode(task, episode.state, turns, counted, None, void, log, None))
         ending = step.ending or ("out_of_turns" if turns >= self._turn_limit else None)
         if ending:
-            return Episode(task, step.state, turns, counted, ending, void, log, None)
+            return new_episode(task, step.state, turns, counted, ending, void, log, None)
         log = (*log, ("user", well_formed(step.text), None))
-        return Episode(task, step.state, turns, counted, None, void, log, step.alone)
+        return new_episode(task, step.state, turns, counted, None, void, log, step.alone)
 
     @final
     def score(self, episode: Episode) -> Score:

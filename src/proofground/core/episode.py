@@ -1,7 +1,7 @@
 """The values of a game: a task, an episode of it, one step in that, and its score."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, make_dataclass
 from typing import Any, Literal, Self
 
 import msgspec
@@ -104,6 +104,16 @@ class Episode:
             return msgspec.json.decode(stored.episode, type=cls)
         except (msgspec.DecodeError, RecursionError) as error:
             raise UsageError(f"not an episode ({error}); pass what to_json() gave") from None
+
+
+_Unfrozen = make_dataclass("_Unfrozen", [each.name for each in fields(Episode)], slots=True)
+
+
+def new_episode(*values: Any) -> Episode:
+    """`Episode(*values)`, without the call of `object.__setattr__` that each frozen field costs."""
+    episode: Episode = _Unfrozen(*values)
+    episode.__class__ = Episode
+    return episode
 
 
 class _Stored(msgspec.Struct):
