@@ -15,7 +15,7 @@ from proofground import ProofgroundWarning, UsageError, evaluate, load_environme
 from proofground.core.randomness import stable_hash
 from proofground.envs.wiki import races
 from proofground.envs.wiki.building import GraphBuilder
-from proofground.envs.wiki.search import distance, shortest_path
+from proofground.envs.wiki.search import distance, distances, shortest_path
 from proofground.envs.wiki.sources import load_graph
 
 
@@ -51,6 +51,23 @@ def test_paths_agree_with_a_plain_search(edges):
             if path:
                 assert (path[0], path[-1]) == (start, target)
                 assert all(b in links[a] for a, b in zip(path, path[1:], strict=False))  # noqa: RUF007
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 15), st.integers(0, 15)), max_size=40),
+    st.lists(st.integers(0, 15), max_size=20),
+)
+def test_distances_that_share_a_search_agree_with_a_plain_one(edges, starts):
+    builder, backlinks = GraphBuilder(), defaultdict(set)
+    for article in range(16):
+        builder.article(f"{article:02}")
+    for source, target in edges:
+        builder.link(source, target)
+        backlinks[target].add(source)
+    graph = builder.build()
+    for target in range(16):
+        known = breadth_first(backlinks, target)
+        assert distances(graph, starts, target) == [known.get(start) for start in starts]
 
 
 def test_the_practice_graph_is_whole():

@@ -1,10 +1,11 @@
 """A graph as the game sees it: by title, with its recent answers remembered."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from proofground.core.errors import UsageError, quote
 from proofground.envs.wiki.graph import Graph
-from proofground.envs.wiki.search import distance, shortest_path
+from proofground.envs.wiki.search import distance, distances, shortest_path
 
 _ARTICLES_REMEMBERED = 8_192
 _DISTANCES_REMEMBERED = 32_768
@@ -22,6 +23,9 @@ class Atlas:
     def title(self, given: str) -> str:
         """The article that a user's title means."""
         return self._title(self._number(given))
+
+    def distances(self, path: Sequence[str], target: str) -> list[int | None]:
+        return distances(self.graph, map(self._number, path), self._number(target))
 
     def _path(self, start: str, target: str) -> tuple[str, ...] | None:
         path = shortest_path(self.graph, self._number(start), self._number(target))

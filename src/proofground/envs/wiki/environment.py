@@ -128,7 +128,7 @@ class WikiRace(Environment):
 
     def grade(self, episode: Episode) -> Score:
         path, target, atlas = episode.state["path"], episode.state["target"], self._atlas
-        distances = None if atlas is None else [atlas.distance(each, target) for each in path]
+        distances = None if atlas is None else atlas.distances(path, target)
         metrics = race_metrics(path, distances, episode.turns, self.max_turns, episode.ending)
         reward = sum(weight * metrics[name] for name, weight in self._reward_weights.items())
         answer = turns.read_choice(episode.reply).text

@@ -1,6 +1,6 @@
 """Shortest paths. Searching from both ends, on the cheaper side, visits a sliver of a wiki."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from proofground.envs.wiki.graph import Graph, Rows
 
@@ -35,19 +35,30 @@ class _Wave:
 
 def distance(graph: Graph, start: int, target: int) -> int | None:
     """The fewest links from `start` to `target`, or None if there is no way."""
-    if start == target:
-        return 0
-    waves = _meet(graph, start, target)
-    return None if waves is None else sum(len(wave.levels) for wave in waves) - 1
+    return distances(graph, [start], target)[0]
+
+
+def distances(graph: Graph, starts: Iterable[int], target: int) -> list[int | None]:
+    """The distance from each start. They share the search backward from the target."""
+    behind = _Wave(graph.backlinks, target)
+
+    def measure(start: int) -> int | None:
+        for depth, level in enumerate(behind.levels):
+            if start in level:
+                return depth
+        ahead = _Wave(graph.links, start)
+        return len(ahead.levels) + len(behind.levels) - 1 if _meet(ahead, behind) else None
+
+    return [measure(start) for start in starts]
 
 
 def shortest_path(graph: Graph, start: int, target: int) -> list[int] | None:
     """One shortest path with both its ends, always the same one, or None if there is no way."""
     if start == target:
         return [start]
-    if (waves := _meet(graph, start, target)) is None:
+    ahead, behind = _Wave(graph.links, start), _Wave(graph.backlinks, target)
+    if not _meet(ahead, behind):
         return None
-    ahead, behind = waves
     if ahead.cost <= behind.cost:
         bridge = _first_linked(graph.links, ahead.levels[-1], behind.levels[-1])
     else:
@@ -63,15 +74,14 @@ def levels_to(graph: Graph, target: int) -> Iterator[set[int]]:
         yield level
 
 
-def _meet(graph: Graph, start: int, target: int) -> tuple[_Wave, _Wave] | None:
-    """Waves from both ends whose last levels are one link apart."""
-    ahead, behind = _Wave(graph.links, start), _Wave(graph.backlinks, target)
+def _meet(ahead: _Wave, behind: _Wave) -> bool:
+    """Spread two waves that share no article until their last levels are one link apart."""
     while ahead.cost and behind.cost:
         cheaper, other = (ahead, behind) if ahead.cost <= behind.cost else (behind, ahead)
         if cheaper.touches(other.levels[-1]):
-            return ahead, behind
+            return True
         cheaper.spread()
-    return None
+    return False
 
 
 def _first_linked(rows: Rows, these: set[int], those: set[int]) -> tuple[int, int]:
