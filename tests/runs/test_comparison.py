@@ -33,6 +33,6 @@ def test_other_tasks_data_and_settings_are_warned_of():
         "the data",
         "the settings",
     ]
-    assert "arguments.size was 10 and is now 7" in warnings[2]
+    assert "arguments.size is 10 in A and 7 in B" in warnings[2]
     with pytest.raises(UsageError, match="share no scored task"):
         compare(evaluate(Guess(), knows), evaluate(Guess(), knows, split="train"))

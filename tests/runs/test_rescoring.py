@@ -36,10 +36,10 @@ def test_a_run_is_scored_again_with_all_else_kept(cli):
     assert cli("score", MATHS, "old", "-a", "extract=stated", "--out", "new").status == 0
     old, new = Run("old"), Run("new")
     assert [[e["reward"] for e in run.episodes()][:2] for run in (old, new)] == [[0, 0], [1, 1]]
-    for key in ("task_id", "rollout", "messages", "finish_reasons", "completion_tokens"):
+    for key in ("index", "task_id", "rollout", "messages", "finish_reasons", "completion_tokens"):
         assert [e[key] for e in old.episodes()] == [e[key] for e in new.episodes()]
     assert (new.settings["model"], new.settings["arguments"]["data"]) == ("m", "mine.csv")
-    assert "extract was 'last' and is now 'stated'" in cli("compare", "old", "new").err
+    assert "extract is 'last' in A and 'stated' in B" in cli("compare", "old", "new").err
     assert cli("score", MATHS, "old", "--out", "old").status == 2
     assert Path("old/episodes.jsonl").read_bytes() == before
 

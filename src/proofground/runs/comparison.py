@@ -88,9 +88,9 @@ def _warnings(a: Run, b: Run, only_a: int, only_b: int) -> list[str]:
         )
     if a.settings["data_fingerprint"] != b.settings["data_fingerprint"]:
         found.append("the data differs, so check that one id means the same task in both.")
-    changed = differences(a._settings, b._settings)
+    changed = differences(a._settings, b._settings, "{} is {} in A and {} in B")
     if others := [line for line in changed if line.partition(" ")[0] not in _EXPECTED_TO_DIFFER]:
-        found.append(f"the settings differ from A to B: {'; '.join(others)}.")
+        found.append(f"the settings differ: {'; '.join(others)}.")
     for name, run in (("A", a), ("B", b)):
         found += [f"in {name}, {warning}" for warning in run.summary.warnings]
     return found

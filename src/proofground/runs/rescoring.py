@@ -40,11 +40,11 @@ def plan_rescoring(kind: type[Environment], changes: Mapping[str, Any], run: Run
         make_environment(kind, inherited | local),
         make_environment(kind, {**inherited, **changes}),
     )
-    finder = TaskFinder(env)
+    finder, scored = TaskFinder(env), run.summary.scored
 
     def games() -> Iterator[tuple[Job, EpisodeRecord]]:
         for place, record in enumerate(run._records()):
-            yield _job(place, record, finder), record
+            yield _job(record.index if scored == stored.episodes else place, record, finder), record
 
     threads = (os.cpu_count() or 1) if env.blocks else 1
     task_ids, digest, pending = set[str](), "", games()
@@ -54,7 +54,6 @@ def plan_rescoring(kind: type[Environment], changes: Mapping[str, Any], run: Run
             task_ids |= {job.task.id for job, _ in batch}
             digest = stable_hash(digest, [record.messages for _, record in batch])
 
-    scored = run.summary.scored
     if scored < stored.episodes:
         message = f"{run.path} has only {scored:,} of its {stored.episodes:,} episodes scored"
         warnings.warn(f"{message}; the rest are left out", ProofgroundWarning, stacklevel=2)

@@ -23,6 +23,7 @@ from proofground.runs.records import (
 )
 from proofground.runs.run import read_settings, read_tally
 
+_NO_SETTINGS = ("package_version", "reward_weights")  # the weights follow from the arguments
 _LOCK_FILE = ".lock"
 # Given up when the disk fills, to make room for the episodes that are under way.
 _RESERVE_FILE, _RESERVE_BYTES = ".reserve", 2**20
@@ -101,12 +102,14 @@ def open_store(folder: Path, settings: Settings) -> Iterator[Store]:
                 _drop_settled_errors(folder / ERRORS_FILE, store.tally.failed)
 
 
-def differences(stored: Settings, wanted: Settings) -> list[str]:
+def differences(
+    stored: Settings, wanted: Settings, form: str = "{} was {} and is now {}"
+) -> list[str]:
     before, now = _flat(stored), _flat(wanted)
     return [
-        f"{name} was {quote(before.get(name))} and is now {quote(now.get(name))}"
+        form.format(name, quote(before.get(name)), quote(now.get(name)))
         for name in before | now
-        if name != "package_version" and before.get(name) != now.get(name)
+        if name.partition(".")[0] not in _NO_SETTINGS and before.get(name) != now.get(name)
     ]
 
 

@@ -88,6 +88,7 @@ def test_hidden_inputs_cannot_be_signalled_through_the_counts(game):
         ([WRONG] * 4 + [RIGHT], {"max_turns": 5}, 0.9),
         ([WRONG] * 3, {}, 0.9 / 8),
         ([WRONG, WRONG, "I give up."], {}, 0),
+        ([WRONG.replace("\n```", "\nassert triple(2)==6\n```")], {"max_turns": 1}, 1 / 8),
         ([TABLE], {}, 3 / 8),
         ([TABLE], {"score_on": "hidden"}, 0),
         ([TABLE], {"all_or_nothing": True}, 0),

@@ -20,7 +20,7 @@ from proofground.data.public import data_folders
 from proofground.envs.code import cheats, figures, prompts, sources
 from proofground.envs.code.calibration import Calibration, read_calibration
 from proofground.envs.code.intervals import Outcome
-from proofground.envs.code.replies import Submission, read_submission
+from proofground.envs.code.replies import Submission, read_submission, without_lines
 from proofground.envs.code.suite import Suite, Suites, Verdict
 from proofground.sandbox.results import Limits
 from proofground.sandbox.runner import Sandbox
@@ -142,7 +142,8 @@ class Code(Environment):
         if submission.code is None:
             return [Verdict(False, None)] * (suite.visible if visible_only else len(suite.tests))
         name, limits = task.info["entry_point"], self._limits(suite)
-        return suite.run(self._sandbox, submission.sources, name, limits, visible_only=visible_only)
+        programs = [without_lines(source, suite.shown) for source in submission.sources]
+        return suite.run(self._sandbox, programs, name, limits, visible_only=visible_only)
 
     def _limits(self, suite: Suite) -> Limits:
         seconds, size = _TIME_SLACK * suite.reference_seconds, _SIZE_SLACK * suite.result_bytes

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ _TOP_RETURN = re.compile(r"^return\b", re.M)
 _EMPTY_BODY = re.compile(r'(?:[\s;]|[ru]?"++|pass\b|\.\.\.|(?:import|from) [^\n;]++)*+')
 _HEADER_END = re.compile(r"\)\s*+(?:->[^:]{0,500}+)?:")
 _TOP_LEVEL = re.compile(r"\n\S")
+_SPELLING = str.maketrans('"', "'", " \r")
 
 
 class Submission(NamedTuple):
@@ -209,3 +211,14 @@ def _assemble(stub: str, code: str, others: list[str], task: _Prompt) -> Submiss
 
 def _no_code(fault: str) -> Submission:
     return Submission(None, (), None, fault)
+
+
+def without_lines(source: str, tests: Sequence[str]) -> str:
+    """Models copy the visible tests into their code, where one failure would void all tests."""
+    if "assert " not in source:
+        return source
+    copied = {test.translate(_SPELLING) for test in tests}
+    return "\n".join(
+        "" if line.startswith("assert ") and line.translate(_SPELLING) in copied else line
+        for line in source.split("\n")
+    )
