@@ -1,18 +1,20 @@
 """Runs contenders on the same work, each in a process of its own, and compares their CPU time."""
 
 import json
+import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import venv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from proofground.data.public import cache_folder
+from proofground.data.public import cache_folder, data_folders
 
 WORKERS = Path(__file__).parent / "workers"
+OURS = "Proofground"
 
 
 class Contender(NamedTuple):
@@ -25,57 +27,116 @@ class Contender(NamedTuple):
     every: int = 1
     """A slow contender does only every so-manyth item."""
 
+    @property
+    def command(self) -> list[str]:
+        return [python_with(self.requirements), str(WORKERS / "measure.py"), *self[:2]]
+
 
 class Timing(NamedTuple):
     seconds: list[float]
-    """CPU time over all processes for one item, in each repeat."""
-    verdicts: list[Any]
-
-    @property
-    def median(self) -> float:
-        return statistics.median(self.seconds)
+    """CPU time over all processes for one unit of work, in each repeat."""
+    verdicts: dict[int, Any]
+    """By the item's place."""
 
 
 def python_with(requirements: Sequence[str]) -> str:
     if not requirements:
         return sys.executable
     folder = cache_folder() / "benchmark-peers" / "+".join(requirements)
-    python = folder / "bin" / "python"
+    python = str(folder / "bin" / "python")
     if not (folder / "installed").exists():
-        venv.create(folder, clear=True)
-        pip = [sys.executable, "-m", "pip", "--quiet", "--python", str(python)]
-        subprocess.run([*pip, "install", *requirements], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "venv", "--clear", "--without-pip", folder], check=True
+        )
+        uv = shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv")
+        installer = [uv, "pip", "install"] if uv else [sys.executable, "-m", "pip"]
+        action = [] if uv else ["install"]
+        subprocess.run(
+            [*installer, "--quiet", "--python", python, *action, *requirements], check=True
+        )
         (folder / "installed").touch()
-    return str(python)
+    return python
+
+
+def variables(home: str) -> dict[str, str]:
+    """None of the user's: no key, no proxy, and nothing that stops bytecode from being cached."""
+    switches = ("DO_NOT_TRACK", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "HF_DATASETS_OFFLINE")
+    return dict.fromkeys(switches, "1") | {
+        "HOME": home,
+        "PATH": os.defpath,
+        "LANG": "C.UTF-8",
+        "LOOPBACK_API_KEY": "none",
+        "OPENBLAS_NUM_THREADS": "1",  # idle threads would spin, and count against a peer
+        "PROOFGROUND_CACHE": str(cache_folder()),
+        "PROOFGROUND_DATA": str(data_folders()[0].resolve()),
+    }
+
+
+def run(contender: Contender, items: list[Any], **shared: Any) -> tuple[float, list[Any]]:
+    """The CPU seconds for all the items, and the verdict on each."""
+    with tempfile.TemporaryDirectory() as folder:
+        done = subprocess.run(
+            contender.command,
+            input=json.dumps([items, shared]),
+            capture_output=True,
+            text=True,
+            cwd=folder,
+            env=variables(folder),
+        )
+    require(done.returncode == 0, f"{contender.function} failed:\n{done.stderr}")
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def compare(
-    contenders: Mapping[str, Contender], items: list[Any], repeats: int
+    contenders: Mapping[str, Contender],
+    items: list[Any],
+    repeats: int,
+    units: Sequence[int] | None = None,
+    **shared: Any,
 ) -> dict[str, Timing]:
-    """The contenders take turns, so that a busy spell hits them alike."""
-    timings = {name: Timing([], []) for name in contenders}
+    """The contenders take turns, so that a busy spell hits them alike.
+
+    `units` says how much work each item holds, if not 1.
+    """
+    timings = {name: Timing([], {}) for name in contenders}
     for _ in range(repeats):
         for name, contender in contenders.items():
-            share = items[:: contender.every]
-            command = [python_with(contender.requirements), WORKERS / "measure.py", *contender[:2]]
-            with tempfile.TemporaryDirectory() as folder:
-                done = subprocess.run(
-                    command,
-                    input=json.dumps(share).encode(),
-                    stdout=subprocess.PIPE,
-                    cwd=folder,
-                    check=True,
-                )
-            seconds, verdicts = json.loads(done.stdout.splitlines()[-1])
-            timings[name].seconds.append(seconds / len(share))
-            timings[name].verdicts[:] = verdicts
+            places = range(0, len(items), contender.every)
+            seconds, verdicts = run(contender, items[:: contender.every], **shared)
+            timings[name].seconds.append(seconds / sum(units[at] if units else 1 for at in places))
+            for place, verdict in zip(places, verdicts, strict=True):
+                first = timings[name].verdicts.setdefault(place, verdict)
+                require(verdict == first, f"{name} changed its verdict on item {place}")
     return timings
 
 
-def print_timings(timings: Mapping[str, Timing], ours: str, unit: str = "ms") -> None:
-    scale = {"s": 1, "ms": 1e3, "µs": 1e6}[unit]
+def require(holds: object, complaint: str) -> None:
+    if not holds:
+        raise SystemExit(complaint)
+
+
+def require_verdicts(timings: Mapping[str, Timing], expected: Sequence[Any]) -> None:
     for name, timing in timings.items():
-        low, high = min(timing.seconds) * scale, max(timing.seconds) * scale
-        ratio = timing.median / timings[ours].median
-        spread = f"({low:.2f} to {high:.2f})"
-        print(f"{name:28}{timing.median * scale:10.2f} {unit} {spread:22}{ratio:8.2f} x {ours}")
+        wrong = [place for place, verdict in timing.verdicts.items() if verdict != expected[place]]
+        require(not wrong, f"{name} has the wrong verdict on items {wrong[:10]}")
+
+
+def spread(values: Sequence[float], scale: float = 1) -> str:
+    """The median, and the range."""
+    low, middle, high = (scale * of(values) for of in (min, statistics.median, max))
+    places = 0 if middle >= 100 else 1 if middle >= 10 else 2
+    return f"{middle:,.{places}f} ({low:,.{places}f} to {high:,.{places}f})"
+
+
+def ratios(these: Sequence[float], those: Sequence[float]) -> list[float]:
+    """Within each repeat, whose measurements are neighbours in time."""
+    return [this / that for this, that in zip(these, those, strict=True)]
+
+
+def print_timings(title: str, timings: Mapping[str, Timing], unit: str) -> None:
+    """Beside the first contender, which is ours."""
+    scale, ours = {"ms": 1e3, "µs": 1e6}[unit], next(iter(timings.values()))
+    print(f"\n{title:44}{unit:30}times ours")
+    for name, timing in timings.items():
+        times = spread(ratios(timing.seconds, ours.seconds))
+        print(f"  {name:42}{spread(timing.seconds, scale):30}{times}")

@@ -1,6 +1,7 @@
-"""Each grades a HumanEval row's reference, and says whether it passed."""
+"""Each grades a HumanEval row's completion, and says whether it passed."""
 
 import os
+import resource
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -13,7 +14,7 @@ Grader = Callable[[Row], bool]
 def ours(rows: list[Row]) -> Grader:
     """From `start` to `score`, with each task's tests recorded beforehand, as in training."""
     grade = ours_first_sight(rows)
-    for row in rows:
+    for row in {row["task_id"]: row for row in rows}.values():
         grade(row)
     return grade
 
@@ -25,8 +26,8 @@ def ours_first_sight(rows: list[Row]) -> Grader:
     tasks = {task.id: task for task in env.tasks("eval")}
 
     def grade(row: Row) -> bool:
-        episode = env.start(tasks[row["task_id"]])
-        return env.score(env.advance(episode, env.oracle(episode))).success
+        reply = f"```python\n{_solution(row)}\n```"
+        return env.score(env.advance(env.start(tasks[row["task_id"]]), reply)).success
 
     return grade
 
@@ -50,23 +51,61 @@ def bare_fork(rows: list[Row]) -> Grader:
     return grade
 
 
-def human_eval(rows: list[Row]) -> Grader:
-    from human_eval.execution import check_correctness
+def fork_seconds(rows: list[Row]) -> Callable[[Row], float]:
+    """Not a grader: the least CPU time of three bare forks, by which the tasks are ranked."""
+    grade = bare_fork(rows)
 
-    return lambda row: check_correctness(row, row["canonical_solution"], 3.0)["passed"]
+    def seconds(row: Row) -> float:
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        grade(row)
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+    return lambda row: min(seconds(row) for _ in range(3))
 
 
-def pytest(rows: list[Row]) -> Grader:
-    import subprocess
+def evalplus(rows: list[Row]) -> Grader:
+    """On its copy of HumanEval's own inputs, with the expected results made beforehand."""
+    from evalplus.eval import PASS, untrusted_check
+    from evalplus.gen.util import trusted_exec
+
+    expected = {
+        row["task_id"]: trusted_exec(
+            row["prompt"] + row["canonical_solution"], row["base_input"], row["entry_point"], True
+        )
+        for row in rows
+    }
 
     def grade(row: Row) -> bool:
-        with open("test_it.py", "w") as file:
-            file.write(f"{_program(row)}\ndef test_it():\n    check({row['entry_point']})\n")
-        command = [sys.executable, "-B", "-m", "pytest", "-q", "test_it.py::test_it"]
-        return subprocess.run(command, stdout=subprocess.DEVNULL).returncode == 0
+        results, seconds = expected[row["task_id"]]
+        test = (row["base_input"], row["entry_point"], results, row["atol"], seconds)
+        return untrusted_check("humaneval", _solution(row), *test)[0] == PASS
 
     return grade
 
 
+def human_eval(rows: list[Row]) -> Grader:
+    from human_eval.execution import check_correctness
+
+    return lambda row: check_correctness(row, row["completion"], 3.0)["passed"]
+
+
+def pytest(rows: list[Row]) -> Grader:
+    import subprocess
+    import tempfile
+
+    def grade(row: Row) -> bool:
+        command = [sys.executable, "-m", "pytest", "-q", "test_it.py::test_it"]
+        with tempfile.TemporaryDirectory(dir=".") as folder:
+            with open(f"{folder}/test_it.py", "w") as file:
+                file.write(f"{_program(row)}\ndef test_it():\n    check({row['entry_point']})\n")
+            return subprocess.run(command, stdout=subprocess.DEVNULL, cwd=folder).returncode == 0
+
+    return grade
+
+
+def _solution(row: Row) -> str:
+    return row["prompt"] + row["completion"]
+
+
 def _program(row: Row) -> str:
-    return f"{row['prompt']}{row['canonical_solution']}\n{row['test']}"
+    return f"{_solution(row)}\n{row['test']}"
