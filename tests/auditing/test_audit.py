@@ -99,6 +99,12 @@ class Raises(Sound):
         return super().move(episode)
 
 
+class FailsOpen(Sound):
+    def move(self, episode):
+        too_long = len(episode.reply) > 50_000
+        return Step(state={"won": True}, ending="won") if too_long else super().move(episode)
+
+
 class TrainsOnTheTest(Sound):
     def load_tasks(self, split):
         return super().load_tasks("eval")[: 3 if split == "train" else None]
@@ -129,6 +135,7 @@ def test_a_sound_environment_passes_every_check():
         (NeverEnds, "episodes end"),
         (HasAWrongOracle, "the oracle succeeds"),
         (Raises, "no reply raises"),
+        (FailsOpen, "odd replies are not paid"),
         (TrainsOnTheTest, "the splits are apart"),
     ],
 )
@@ -136,7 +143,9 @@ def test_a_broken_environment_is_caught(broken, check):
     result = audit(broken())
     assert not result
     assert check in failed(result)
-    assert broken in (PaysForAMention, Random) or len(failed(result)) == 1
+    assert (
+        broken in (AlwaysPays, SucceedsUnpaid, PaysForAMention, Random) or len(failed(result)) == 1
+    )
     assert check in repr(result)
 
 

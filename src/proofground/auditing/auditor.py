@@ -59,7 +59,7 @@ def _checks(
 
     yield from conduct.scores_repeat(env, plays)
     yield conduct.secrets_stay_hidden(env, plays)
-    yield conduct.nothing_raises(env, tasks, plays)
+    yield from conduct.odd_replies_are_harmless(env, tasks, plays)
     yield _splits(env, len(tasks), slack)
     yield Check(_ENDS, True, f"the longest took {max(turns):,} of {env._turn_limit:,} turns")
 

@@ -12,7 +12,7 @@ from proofground.core.episode import Task
 from proofground.core.randomness import stable_hash
 from proofground.core.tasks import LazyTasks
 
-_TASKS_REPLAYED, _TASKS_WITH_ODD_REPLIES = 10, 2
+_TASKS_REPLAYED, _TASKS_WITH_ODD_REPLIES = 10, 3
 _GENERATED_COMPARED_PER_TASK = 20
 
 Plays = Mapping[str, Sequence[Played]]
@@ -80,20 +80,35 @@ def _oracle_is_shown(solved: Sequence[Played]) -> list[str]:
     return []
 
 
-def nothing_raises(env: Environment, tasks: Sequence[Task], plays: Plays) -> Check:
-    def with_odd_reply(case: tuple[str, Task]) -> Played:
+def odd_replies_are_harmless(env: Environment, tasks: Sequence[Task], plays: Plays) -> list[Check]:
+    def with_odd_reply(text: str, task: Task) -> Played:
         # Once is enough, and a long game of huge replies would fill the memory.
-        return play(env, lambda episode, _: "" if episode.turns else ODD_REPLIES[case[0]], case[1])
+        return play(env, lambda episode, _: "" if episode.turns else text, task)
 
-    cases = [(name, task) for name in ODD_REPLIES for task in tasks[:_TASKS_WITH_ODD_REPLIES]]
-    outcomes = [
-        *((name, played) for name, episodes in plays.items() for played in episodes),
-        *zip((name for name, _ in cases), each(env, with_odd_reply, cases), strict=True),
+    odd = {
+        name: each(env, partial(with_odd_reply, text), tasks[:_TASKS_WITH_ODD_REPLIES])
+        for name, text in ODD_REPLIES.items()
+    }
+    raised = [
+        f"{played.task.id}, {name}: {played.error}"
+        for name, episodes in (*plays.items(), *odd.items())
+        for played in episodes
+        if played.error
     ]
-    faults = [
-        f"{played.task.id}, {name}: {played.error}" for name, played in outcomes if played.error
+    paid = [
+        f"a reply of {name} does as well as the oracle on every task tried"
+        for name, episodes in odd.items()
+        if all(map(_does_as_well, episodes, plays["oracle"]))
     ]
-    return verdict("no reply raises", faults, f"nor {len(ODD_REPLIES)} huge and odd kinds")
+    return [
+        verdict("no reply raises", raised, f"nor do {len(odd)} huge and odd kinds"),
+        verdict("odd replies are not paid", paid, "none does as well as the oracle"),
+    ]
+
+
+def _does_as_well(played: Played, oracle: Played) -> bool:
+    ours, best = played.score, oracle.score
+    return bool(ours and best and (ours.success or ours.reward >= best.reward))
 
 
 def splits_are_apart(env: Environment, train: Sequence[Task], audited: int) -> Check:

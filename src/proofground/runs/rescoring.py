@@ -101,6 +101,8 @@ def _job(place: int, record: EpisodeRecord, finder: TaskFinder) -> Job:
 def _check(before: Environment, env: Environment, job: Job, record: EpisodeRecord) -> None:
     """Play both side by side: a transcript does not show text that was sent in its place."""
     old, new, cause = before.start(job.task), env.start(job.task), None
+    if new.transcript != record.messages[: len(new.transcript)]:
+        raise _refusal(job, "its first message would be another")
     for turn, reply in enumerate(job.replies, 1):
         if old.done or new.done or old.messages != new.messages:
             cause = (
@@ -116,7 +118,11 @@ def _check(before: Environment, env: Environment, job: Job, record: EpisodeRecor
                 "the model would get another turn" if goes_on else "the messages would be others"
             )
     if cause:
-        raise UsageError(
-            f"cannot score {quote(job.task.id)} again, since {cause}; change only arguments "
-            "that affect the score, keep the run's data, or play again with eval"
-        )
+        raise _refusal(job, cause)
+
+
+def _refusal(job: Job, cause: str) -> UsageError:
+    return UsageError(
+        f"cannot score {quote(job.task.id)} again, since {cause}; change only arguments "
+        "that affect the score, keep the run's data, or play again with eval"
+    )

@@ -170,8 +170,8 @@ class WikiRace(Environment):
     def slack(self) -> Iterable[str]:
         if self.format_weight:
             yield f"Any legal play earns {self.format_weight:g} for format, however badly it loses."
-        if self.max_links == 1:
-            yield "With max_links=1, the one link that is shown is on a shortest path."
+        if self.max_links:
+            yield f"One of the {self.max_links} links shown is on a shortest path, so chance pays."
 
     def _greedy(self, episode: Episode, rng: Rng) -> str:
         """The title most like the target's, but for those visited, or it would go in circles."""

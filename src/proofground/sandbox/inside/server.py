@@ -6,7 +6,6 @@ So no child inherits a trace of another submission, or of a test.
 import gc
 import json
 import marshal
-import math
 import os
 import random
 import resource
@@ -51,7 +50,7 @@ class Server:
         _lower(resource.RLIMIT_CORE, 0)
         _lower(resource.RLIMIT_NOFILE, _MOST_OPEN_FILES)
         # What our starter ignored or blocked is inherited, and would disarm the limits.
-        for number in (signal.SIGPROF, signal.SIGXCPU, signal.SIGCHLD, signal.SIGINT):
+        for number in (signal.SIGPROF, signal.SIGCHLD, signal.SIGINT):
             signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, [signal.SIGCHLD])
         _rehearse()
@@ -80,7 +79,7 @@ class Server:
             size = os.fstat(request).st_size
             payload = marshal.loads(os.pread(request, size, 0))
             os.close(request)
-            self._confine(total_seconds, memory + size, output)
+            self._confine(memory + size, output)
         except BaseException as error:
             self._control.send(FAILED + repr(error).encode())
             os._exit(1)
@@ -91,7 +90,7 @@ class Server:
         finally:
             os._exit(0)
 
-    def _confine(self, seconds: float, memory: int, output: int) -> None:
+    def _confine(self, memory: int, output: int) -> None:
         kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
         if os.getppid() != self._pid:
             raise ProcessLookupError("the fork server died")
@@ -102,14 +101,16 @@ class Server:
         random.seed(0)
         _lower(resource.RLIMIT_AS, self._own_bytes + memory)
         _lower(resource.RLIMIT_FSIZE, 2 * output)  # with room for the lines that report faults
-        _lower(resource.RLIMIT_CPU, math.ceil(seconds) + 1)
         if self._ruleset:
             self._ruleset.enforce()
             os.close(self._ruleset.descriptor)
         self._filter.enforce()
 
     def _watch(self, pid: int, results: int, total: float, call: float) -> tuple[int, float]:
-        """Wait for the child, and end it if it takes too long or our starter says so."""
+        """Wait for the child, and end it if it takes too long or our starter says so.
+
+        RLIMIT_CPU is no help: on a busy machine it kills early, which would pass for our fault.
+        """
         ending, ticks, asleep, asleep_before_call, written = None, 0, 0.0, 0.0, 0
         while True:
             signal.sigtimedwait([signal.SIGCHLD], _TICK_SECONDS)
