@@ -207,5 +207,5 @@ def test_known_slack_is_shown(tmp_path):
     assert "not held out" in loose.slack[-1]
     for score_on, shown in (("all", True), ("hidden", False)):
         assert (
-            "visible" in str(list(load_environment("code-humaneval", score_on=score_on).slack()))
+            "Visible" in str(list(load_environment("code-humaneval", score_on=score_on).slack()))
         ) == shown
