@@ -20,7 +20,8 @@ def ours(runs: list[Rows], url: str) -> Evaluator:
     def play(rows: Rows) -> list[int]:
         folder = Path(tempfile.mkdtemp(dir="."))
         (folder / "rows.json").write_text(json.dumps(rows))
-        env = load_environment("gsm8k-last-number", data=str(folder / "rows.json"), instruction="")
+        data = str(folder / "rows.json")
+        env = load_environment("gsm8k-last-number", data=data, instruction="", rel_tol=0)
         run = evaluate(env, "instant", base_url=url, concurrency=_AT_ONCE, out=folder / "run")
         return [run.summary.scored, run.summary.successes]
 
