@@ -159,6 +159,29 @@ def test_play(cli):
     assert "reward" not in cli("play", GUESS, "--task", 4, typed="1\n").out
 
 
+def test_leaving_play_with_ctrl_c_gives_status_130(cli, monkeypatch):
+    def interrupted(prompt):
+        raise KeyboardInterrupt
+
+    assert cli("play", GUESS).status == 1
+    monkeypatch.setattr("builtins.input", interrupted)
+    assert cli("play", GUESS).status == 130
+
+
+def test_show_blames_only_an_id_that_the_run_lacks(cli):
+    cli("eval", *MATHS, "-m", "baseline:oracle", "-n", 1)
+    for flag, kind in (("--failed", "no failed episode"), ("--errors", "no error")):
+        done = cli("show", "--task", "builtin/eval/0", flag)
+        assert (done.status, kind in done.err) == (0, True)
+        assert cli("show", "--task", "builtin/eval/1", flag).status == 2
+
+
+def test_list_makes_up_no_description_for_a_class_without_a_docstring(cli):
+    example = Path(__file__).parents[2] / "examples" / "sort_words.py"
+    assert json.loads(cli("list", example, "--json").out)["sort-words"]["description"] == ""
+    assert cli("list", example).out.startswith("sort-words\n\nargument")
+
+
 def test_list_describes_the_arguments(cli):
     assert "rel_tol" in cli("list").out
     arguments = json.loads(cli("list", "--json").out)["gsm8k-last-number"]["arguments"]

@@ -10,7 +10,9 @@ from proofground.core.errors import UsageError
 
 
 def command(
-    env: Annotated[str | None, typer.Argument(metavar="ENV", help="Only this one.")] = None,
+    env: Annotated[
+        str | None, typer.Argument(metavar="ENV", help="Only this one: a name or a `.py` file.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """List the environments and their arguments."""
@@ -34,13 +36,13 @@ def command(
             default = json.dumps(each["default"]) if "default" in each else "required"
             short = default if len(default) <= 24 else f'{default[:22]}…"'
             arguments.add_row(plain(key, "cyan"), plain(short), plain(each["help"]))
-        terminal.print(
-            plain(name, "bold"), plain(about["description"]), "", arguments, "", sep="\n"
-        )
+        terminal.print(plain(name, "bold"))
+        if about["description"]:
+            terminal.print(plain(about["description"]))
+        terminal.print("", arguments, "", sep="\n")
 
 
 def _describe(name: str) -> dict[str, dict[str, Any]]:
-
     from proofground.core.arguments import arguments_of, as_json
     from proofground.envs.registry import find_environment
 
@@ -51,6 +53,8 @@ def _describe(name: str) -> dict[str, dict[str, Any]]:
         for key, each in arguments_of(kind).items()
     }
     description = (kind.__doc__ or "").strip().partition("\n")[0]
+    if description.startswith(f"{kind.__name__}(*"):  # a dataclass's stand-in for a docstring
+        description = ""
     return {
         kind.name: {"description": description, "version": kind.version, "arguments": arguments}
     }

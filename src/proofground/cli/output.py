@@ -9,6 +9,9 @@ from proofground.core.text import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
+
 
 def console() -> "Console":
     from rich.console import Console

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from proofground.cli import options
-from proofground.cli.output import console, tell
+from proofground.cli.output import INTERRUPTED, console, tell
 from proofground.core.errors import UsageError, quote
 from proofground.core.text import printable
 
@@ -19,7 +19,9 @@ def command(
     arguments: options.EnvArguments = None,
     task: Annotated[
         str | None,
-        typer.Option("--task", metavar="ID", help="A task's id or position; by default any."),
+        typer.Option(
+            "--task", metavar="ID", help="A task's id or position; by default a random one."
+        ),
     ] = None,
     split: options.SplitName = "eval",
 ) -> None:
@@ -53,10 +55,10 @@ def _ask(env: "Environment", episode: "Episode", prompt: str) -> str:
             return env._typed_reply(episode, _lines() if env._typed_in_lines else input(prompt))
         except UsageError as slip:
             tell(str(slip))
-        except (EOFError, KeyboardInterrupt):
+        except (EOFError, KeyboardInterrupt) as left:
             print(f"\n{printable(env._debrief(episode))}")
             tell("Left before the end, so there is no score.")
-            raise typer.Exit(1) from None
+            raise typer.Exit(1 if isinstance(left, EOFError) else INTERRUPTED) from None
 
 
 def _lines() -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from proofground.cli.output import complain, console, print_json, tell, warn
+from proofground.cli.output import INTERRUPTED, complain, console, print_json, tell, warn
 from proofground.core.errors import OutageError
 from proofground.core.paths import user_path
 from proofground.models.policies import BaselineModel
@@ -16,8 +16,6 @@ from proofground.runs.folders import default_folder
 from proofground.runs.plan import Plan
 from proofground.runs.run import Run
 
-_INTERRUPTED = 130
-
 
 def run_and_report(plan: Plan, out: Path | None, as_json: bool, ray: str | None) -> None:
     folder = default_folder(plan.settings) if out is None else user_path(out)
@@ -25,7 +23,7 @@ def run_and_report(plan: Plan, out: Path | None, as_json: bool, ray: str | None)
         run = execute(plan, folder, progress=True) if ray is None else _on_ray(plan, folder, ray)
     except KeyboardInterrupt:
         tell(f"Stopped. Finished episodes are in {folder}; the same command resumes.")
-        raise typer.Exit(_INTERRUPTED) from None
+        raise typer.Exit(INTERRUPTED) from None
     except OutageError as error:
         run = Run(folder)
         if run.summary.scored or as_json:

@@ -1,10 +1,9 @@
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from proofground.cli import options
 from proofground.cli.output import console, tell
 from proofground.core.errors import UsageError, quote
 
@@ -22,7 +21,9 @@ def command(
     ] = None,
     failed: Annotated[bool, typer.Option("--failed", help="Only those without success.")] = False,
     errors: Annotated[bool, typer.Option("--errors", help="Show errors, not transcripts.")] = False,
-    as_json: options.Json = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print only the summary, as one JSON object.")
+    ] = False,
 ) -> None:
     """Print some transcripts of a stored run, and its summary."""
     from proofground.cli.running import print_summary
@@ -39,10 +40,12 @@ def command(
             if task in (None, line["task_id"]) and not (failed and line.get("success"))
         )
         shown = list(islice(wanted, count))
-        if not shown and task is not None:
-            raise UsageError(f"nothing in {run.path} matches task {quote(task)}; check the id")
         if not shown:
-            tell("No episode matches.")
+            lines = chain(run.episodes(), run.errors())
+            if task is not None and not any(line["task_id"] == task for line in lines):
+                raise UsageError(f"nothing in {run.path} matches task {quote(task)}; check the id")
+            kind = "error" if errors else "failed episode" if failed else "scored episode"
+            tell(f"There is no {kind} to show.")
         for line in shown:
             if errors:
                 terminal.print(plain(f"{line['task_id']}, rollout {line['rollout']}", "bold"))
