@@ -15,7 +15,7 @@ def command(
     ],
     alpha: Annotated[
         float,
-        typer.Option("--alpha", metavar="A", help="The share of intervals that may miss."),
+        typer.Option("--alpha", metavar="ALPHA", help="The share of intervals that may miss."),
     ] = 0.1,
     out: Annotated[
         Path | None,

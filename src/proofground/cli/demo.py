@@ -35,7 +35,10 @@ def command(
     model: Annotated[
         str,
         typer.Option(
-            "-m", "--model", metavar="MODEL", help="`local`, `local:HUB_ID_OR_FOLDER` or `none`."
+            "-m",
+            "--model",
+            metavar="MODEL",
+            help="`local`, `local:HUB_ID_OR_FOLDER`, or `none` for the baselines alone.",
         ),
     ] = "local",
     out: Annotated[

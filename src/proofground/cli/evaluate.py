@@ -29,7 +29,13 @@ def command(
         typer.Option("-r", "--rollouts-per-example", metavar="N", help="Episodes of each task."),
     ] = 1,
     concurrency: Annotated[
-        int | None, typer.Option("-c", "--max-concurrent", metavar="N", help="Episodes at once.")
+        int | None,
+        typer.Option(
+            "-c",
+            "--max-concurrent",
+            metavar="N",
+            help="Episodes at once; by default 32, or 16 for a local model.",
+        ),
     ] = None,
     max_tokens: Annotated[
         int | None, typer.Option("-t", "--max-tokens", metavar="N", help="The cap on one reply.")
@@ -44,13 +50,19 @@ def command(
     base_url: Annotated[
         str | None,
         _endpoint_option(
-            "-b", "--api-base-url", metavar="URL", help="Such as `http://localhost:8000/v1`."
+            "-b",
+            "--api-base-url",
+            metavar="URL",
+            help="Such as `http://localhost:8000/v1`. By default `OPENAI_BASE_URL`, or OpenAI.",
         ),
     ] = None,
     key_variable: Annotated[
         str | None,
         _endpoint_option(
-            "-k", "--api-key-var", metavar="NAME", help="The variable that holds the key."
+            "-k",
+            "--api-key-var",
+            metavar="NAME",
+            help="The environment variable that holds the key.",
         ),
     ] = None,
     api: Annotated[
@@ -62,7 +74,7 @@ def command(
         _endpoint_option("--extra-body", metavar="JSON", help="More fields for each request."),
     ] = None,
     timeout: Annotated[
-        float, _endpoint_option("--timeout", metavar="SECONDS", help="The wait for one reply.")
+        float, _endpoint_option("--timeout", metavar="SECONDS", help="The wait for one attempt.")
     ] = 600,
     retries: Annotated[
         int, _endpoint_option("--retries", metavar="N", help="Further tries of a failed request.")

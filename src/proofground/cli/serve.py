@@ -14,12 +14,17 @@ def command(
     env: options.EnvName,
     arguments: options.EnvArguments = None,
     split: Annotated[
-        str, typer.Option("--split", metavar="SPLIT", help="For a reset that names none.")
+        str,
+        typer.Option(
+            "--split", metavar="SPLIT", help="`eval` or `train`, for a reset that names none."
+        ),
     ] = "train",
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")
+    ] = 8000,
     token_variable: Annotated[
         str | None,
         typer.Option(
@@ -27,13 +32,19 @@ def command(
         ),
     ] = None,
     max_episodes: Annotated[
-        int, typer.Option(min=1, max=MAX_CONCURRENCY, help="Connections at once.")
+        int, typer.Option(min=1, max=MAX_CONCURRENCY, metavar="N", help="Connections at once.")
     ] = 512,
     max_message_bytes: Annotated[
-        int, typer.Option(min=1, max=MAX_ROW_BYTES, help="A larger one closes its connection.")
+        int,
+        typer.Option(
+            min=1, max=MAX_ROW_BYTES, metavar="N", help="A larger message closes its connection."
+        ),
     ] = 4 * 2**20,
     idle_seconds: Annotated[
-        int, typer.Option(min=1, max=10**6, help="A client that is silent for longer is dropped.")
+        int,
+        typer.Option(
+            min=1, max=10**6, metavar="N", help="A client that is silent for longer is dropped."
+        ),
     ] = 900,
 ) -> None:
     """Serve an environment to any trainer, by OpenEnv's protocol. Ctrl-C stops it."""

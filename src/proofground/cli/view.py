@@ -16,14 +16,16 @@ def command(
     folders: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="RUN...",
+            metavar="RUN",
             help="Runs, or folders of runs; two are compared. By default the latest under `runs/`.",
         ),
     ] = None,
     out: Annotated[
         Path | None,
         typer.Option(
-            "--out", metavar="FILE", help="Where the page goes. By default beside the run, opened."
+            "--out",
+            metavar="FILE",
+            help="Where the page goes. By default it goes beside the run, and a browser opens it.",
         ),
     ] = None,
 ) -> None:

@@ -19,7 +19,7 @@ def import_command(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="SQL dumps (page, pagelinks, redirect, and linktarget if there is one), "
             "an edge list, or wikirace-llms' SQLite file.",
         ),
@@ -37,13 +37,15 @@ def import_command(
 @app.command("path")
 def path_command(
     start: Annotated[str, typer.Argument(metavar="START", help="An article's title.")],
-    target: Annotated[str, typer.Argument(metavar="TARGET", help="Another's.")],
+    target: Annotated[str, typer.Argument(metavar="TARGET", help="The title to reach.")],
     arguments: options.EnvArguments = None,
     as_json: options.Json = False,
 ) -> None:
     """Print a shortest path between two articles.
 
     Example: `proofground wiki path Zebra "Isaac Newton"`
+
+    The graph is Wikispeedia's, unless `-a data=` names another.
     """
     from proofground.envs.wiki.environment import WikiRace
 
