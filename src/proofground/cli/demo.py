@@ -70,7 +70,8 @@ def command(
                 evaluate(env, f"baseline:{baseline}", num_examples=_BASELINE_TASKS, out=place)
             )
         if model != "none":
-            tell(f"Playing {act.name} with the local model, which is downloaded on first use.")
+            note = ", which is downloaded on first use" if act is _ACTS[0] else ""
+            tell(f"Playing {act.name} with the local model{note}.")
             try:
                 sizes: dict[str, Any] = {
                     "num_examples": act.model_tasks,
