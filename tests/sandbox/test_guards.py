@@ -150,6 +150,23 @@ def test_standard_input_carries_nothing_to_a_later_child(landlock):
     assert landlock.do("return os.read(0, 9)") == b""
 
 
+def test_the_files_that_children_share_are_emptied_between_them(box):
+    code = """
+        def is_open(number):
+            try:
+                return bool(os.fstat(number))
+            except OSError:
+                return False
+        numbers = list(filter(is_open, range(1, 1024)))
+        found = sorted((os.fstat(number).st_size, os.lseek(number, 0, 1)) for number in numbers)
+        for number in numbers:
+            os.pwrite(number, b'a note', 4096)
+        return found
+    """
+    loaded = (len(b"+\n"),) * 2
+    assert box.do(code) == box.do(code) == [(0, 0), (0, 0), loaded]
+
+
 def test_no_trace_of_an_earlier_submission_is_in_memory(box):
     def scan(source, marker):
         return box.each(source + SCAN, [(marker[:16], marker[16:])], call_seconds=5)
@@ -183,6 +200,8 @@ def test_a_named_package_is_allowed_and_its_neighbours_are_not(box, make_box):
     code = "import numpy as np; return np.median(np.unique([3, 1, 2])), np.random.randint(1)"
     with_numpy = make_box(box.mode, packages=["numpy"])
     assert with_numpy.do(code) == (2.0, 0)
+    draw = "import random; return random.random()"
+    assert with_numpy.do(draw) == box.do(draw) == box.do(draw)
     assert box.do(code) == "!raised ModuleNotFoundError"
     assert with_numpy.do(READ, pytest.__file__) == with_numpy.do(READ, runner.__file__) == DENIED
     assert with_numpy.do("import pluggy").startswith("!raised")

@@ -153,6 +153,16 @@ print({outcome.fault for outcome in results.outcomes})
     assert start(box, tmp_path, code).communicate()[0] == "{'ran out of time'}\n"
 
 
+def test_a_parent_with_many_open_files(box, tmp_path):
+    code = """
+import resource
+resource.setrlimit(resource.RLIMIT_NOFILE, (2048, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+held = [os.dup(1) for _ in range(1100)]
+print(run("time.sleep(0.2); return 1").data)
+"""
+    assert start(box, tmp_path, code).communicate()[0] == "b'1'\n"
+
+
 def test_a_killed_parent_leaves_no_process_or_folder(box, tmp_path):
     with start(box, tmp_path, "run('pass'); print(flush=True); run('time.sleep(60)')") as parent:
         try:

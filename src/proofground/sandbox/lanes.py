@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +30,7 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
 }
+_SHARED_FILES = ("request", "results", "printed")
 _NEEDED_TO_START = ("LD_LIBRARY_PATH", "SYSTEMROOT")
 _ENDINGS = {0: Ending.EXITED}
 if sys.platform != "win32":
@@ -50,11 +52,12 @@ class ForkLane:
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._folder = tempfile.mkdtemp(prefix="proofground-sandbox-")
         self._server: subprocess.Popen[bytes] | None = None
+        self._shared = [FileIO(os.memfd_create(name), "r+") for name in _SHARED_FILES]
+        self._request, self._results, printed = self._shared
         try:
             with theirs:
-                self._server = _start(
-                    "server", self._folder, theirs.fileno(), pass_fds=[theirs.fileno()]
-                )
+                files = [each.fileno() for each in (theirs, self._request, self._results)]
+                self._server = _start("server", self._folder, files, printed, pass_fds=files)
             assert self._server.stdin
             with self._server.stdin as orders:
                 # A line, since a fork of our process could keep the pipe from ever ending.
@@ -68,30 +71,25 @@ class ForkLane:
             raise
 
     def attempt(self, request: bytes, limits: Limits) -> Attempt:
-        numbers = (
-            limits.total_seconds,
-            limits.call_seconds,
-            limits.memory_bytes,
-            limits.output_bytes,
-        )
-        with (
-            open(os.memfd_create("request"), "wb") as sent,
-            open(os.memfd_create("results"), "rb") as results,
-        ):
-            sent.write(request)
-            sent.flush()
-            socket.send_fds(
-                self._control, [LIMITS.pack(*numbers)], [sent.fileno(), results.fileno()]
-            )
-            ending, seconds = REPORT.unpack(self._await_report(limits))
-            scratch.empty(self._folder)
-            if ending == Ending.INTERFERED_WITH:
-                raise BrokenLaneError("a child was killed from outside, or got no CPU time")
-            results.seek(0)
-            return Attempt(results.read(), Ending(ending), seconds)
+        written = 0
+        while written < len(request):
+            written += self._request.write(memoryview(request)[written:])
+        seconds = limits.total_seconds, limits.call_seconds
+        sizes = limits.memory_bytes, limits.output_bytes, len(request)
+        self._control.send(LIMITS.pack(*seconds, *sizes))
+        ending, used = REPORT.unpack(self._await_report(limits))
+        if ending == Ending.INTERFERED_WITH:
+            raise BrokenLaneError("a child was killed from outside, or got no CPU time")
+        self._results.seek(0)
+        output = self._results.readall()
+        # The next child shares these, and must find nothing in them.
+        scratch.empty(self._folder)
+        for file in self._shared:
+            file.truncate(file.seek(0))
+        return Attempt(output, Ending(ending), used)
 
     def close(self) -> None:
-        self._control.close()  # on which the server ends its child, tidies up and exits
+        self._close_files()  # on which the server ends its child, tidies up and exits
         if self._server:
             with suppress(subprocess.TimeoutExpired):
                 self._server.wait(5)
@@ -103,9 +101,14 @@ class ForkLane:
 
     def disown(self) -> None:
         """In a fork of our process: the server is still the parent's."""
-        self._control.close()
+        self._close_files()
         if self._server:
             self._server.poll()  # learns that it is no child of ours, and so does not warn
+
+    def _close_files(self) -> None:
+        self._control.close()
+        for file in self._shared:
+            file.close()
 
     def _await_report(self, limits: Limits) -> bytes:
         while True:
@@ -141,7 +144,7 @@ class UnconfinedLane:
                 limits.output_bytes,
                 self._import_from,
             ]
-            with _start("unconfined", folder, json.dumps(orders)) as child:
+            with _start("unconfined", folder, json.dumps(orders), subprocess.DEVNULL) as child:
                 try:
                     child.communicate(request, timeout=limits.total_seconds + 1)
                     ending = _ENDINGS.get(child.returncode, Ending.CRASHED)
@@ -164,7 +167,9 @@ class UnconfinedLane:
     disown = close
 
 
-def _start(module: str, folder: str, argument: object, **options: Any) -> subprocess.Popen[bytes]:
+def _start(
+    module: str, folder: str, argument: object, printed: FileIO | int, **options: Any
+) -> subprocess.Popen[bytes]:
     """A fresh interpreter that knows the standard library and `inside`, and no other package."""
     program = (
         f"import sys; sys.path.append(sys.argv.pop()); from inside.{module} import main; "
@@ -185,8 +190,8 @@ def _start(module: str, folder: str, argument: object, **options: Any) -> subpro
         env=_ENVIRONMENT | inherited | {"TMPDIR": folder},
         cwd=folder,
         stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+        stdout=printed,
+        stderr=printed,
         start_new_session=True,  # Ctrl-C is for us; it must not pass for the code's crash
         **options,
     )

@@ -20,8 +20,8 @@ _COMMON = "bisect collections copy functools heapq itertools math operator re st
 _WITHOUT_FILES = (
     "_strptime abc array ast base64 binascii calendar cmath contextlib csv dataclasses datetime "
     "decimal difflib doctest enum fnmatch fractions graphlib hashlib hmac html io ipaddress json "
-    "keyword logging numbers pathlib pprint queue secrets shlex statistics struct textwrap time "
-    "traceback types unicodedata unittest urllib.parse uuid warnings weakref zlib __future__ "
+    "keyword logging numbers pathlib pprint queue secrets shlex socket statistics struct textwrap "
+    "time traceback types unicodedata unittest urllib.parse uuid warnings weakref zlib __future__ "
     "encodings.ascii encodings.latin_1 encodings.utf_16 encodings.utf_32 encodings.unicode_escape "
     "encodings.rot_13 encodings.utf_16_le encodings.utf_16_be encodings.utf_32_le "
     "encodings.utf_32_be encodings.utf_8_sig encodings.cp1252 encodings.raw_unicode_escape "

@@ -3,9 +3,7 @@
 import ctypes
 import os
 
-_libc = ctypes.CDLL(None, use_errno=True)
-_libc.syscall.restype = ctypes.c_long
-_libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
+_libc = ctypes.PyDLL(None, use_errno=True)  # holds the interpreter's lock, also across a fork
 
 PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
 _CAPABILITY_VERSION_3 = 0x20080522
@@ -13,13 +11,18 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _CAP_DAC_READ_SEARCH = 1 << 2
 
 
-def syscall(number: int, *arguments: int | bytes | None) -> int:
-    words = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
-    return _checked(_libc.syscall(ctypes.c_long(number), *words))
+def syscall(*arguments: int | bytes | None) -> int:
+    """Integers must fit 32 bits."""
+    return _checked(_libc.syscall(*arguments))
 
 
-def prctl(option: int, first: int, second: int = 0) -> None:
-    _checked(_libc.prctl(option, first, second, 0, 0))
+def prctl(option: int, first: int, second: bytes | None = None) -> None:
+    _checked(_libc.prctl(option, first, second, None, None))
+
+
+def fork() -> int:
+    """For a process without threads. It skips `os.fork`'s repairs, which copy many pages."""
+    return _checked(_libc.fork())
 
 
 def drop_privileges() -> None:

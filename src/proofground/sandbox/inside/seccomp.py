@@ -51,13 +51,16 @@ _MODE_FILTER = 2
 _Instruction = tuple[int, int, int, int]  # code, how many to skip if true, and if false, operand
 _ALLOW: _Instruction = (_RETURN, 0, 0, 0x7FFF0000)
 _DENY: _Instruction = (_RETURN, 0, 0, 0x00050000 | errno.EPERM)
+# The kernel tries a new filter on every call that there is, to cache the verdicts. That costs a
+# short-lived child more than it saves, and stops at an instruction like this one, which copies A.
+_UNCACHED: _Instruction = (0x07, 0, 0, 0)
 
 
 def available() -> bool:
     if os.uname().machine not in _ARCHITECTURES or struct.calcsize("P") != 8:
         return False
     try:
-        prctl(PR_SET_SECCOMP, _MODE_FILTER, 0)
+        prctl(PR_SET_SECCOMP, _MODE_FILTER, None)
     except OSError as error:
         return error.errno == errno.EFAULT  # it got as far as reading our missing filter
     return False
@@ -68,12 +71,10 @@ class Filter:
         program = _program(files)
         code = b"".join(struct.pack("HBBI", *instruction) for instruction in program)
         self._code = ctypes.create_string_buffer(code)
-        header = struct.pack("HP", len(program), ctypes.addressof(self._code))
-        self._header = ctypes.create_string_buffer(header)
-        self._address = ctypes.addressof(self._header)
+        self._header = struct.pack("HP", len(program), ctypes.addressof(self._code))
 
     def enforce(self) -> None:
-        prctl(PR_SET_SECCOMP, _MODE_FILTER, self._address)
+        prctl(PR_SET_SECCOMP, _MODE_FILTER, self._header)
 
 
 def _program(files: bool) -> list[_Instruction]:
@@ -86,7 +87,8 @@ def _program(files: bool) -> list[_Instruction]:
     if files:
         checked += [(_OPEN[column], _safe_flags(1)), (_OPENAT[column], _safe_flags(2))]
 
-    program = [(_LOAD, 0, 0, 4), (_JUMP_IF_EQUAL, 1, 0, architecture), _DENY, (_LOAD, 0, 0, 0)]
+    program = [_UNCACHED, (_LOAD, 0, 0, 4), (_JUMP_IF_EQUAL, 1, 0, architecture), _DENY]
+    program.append((_LOAD, 0, 0, 0))
     for number, check in checked:
         if number is not None:
             program += [(_JUMP_IF_EQUAL, 0, len(check), number), *check]
