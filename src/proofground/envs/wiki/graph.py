@@ -36,7 +36,8 @@ class Names:
         return len(self.rows)
 
     def __getitem__(self, number: int) -> str:
-        return str(self.rows[number], "utf-8")
+        starts = self.rows.starts
+        return str(self.rows.items[starts[number] : starts[number + 1]], "utf-8")
 
     def number(self, name: str) -> int | None:
         place = bisect_left(self, name)

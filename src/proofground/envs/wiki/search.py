@@ -17,9 +17,10 @@ class _Wave:
 
     def touches(self, goal: set[int]) -> bool:
         starts, items = self._starts, self._items
-        return any(
-            not goal.isdisjoint(items[starts[each] : starts[each + 1]]) for each in self.levels[-1]
-        )
+        for each in self.levels[-1]:
+            if not goal.isdisjoint(items[starts[each] : starts[each + 1]]):
+                return True
+        return False
 
     def spread(self) -> set[int]:
         starts, items = self._starts, self._items

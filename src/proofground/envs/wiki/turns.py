@@ -66,7 +66,7 @@ def position(
     )
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _numbered(links: tuple[str, ...]) -> str:
     return "\n".join([f"{number}. {title}" for number, title in enumerate(links, 1)])
 
