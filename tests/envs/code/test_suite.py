@@ -98,7 +98,12 @@ assert sum(found) == 6
 @pytest.mark.parametrize(
     ("body", "reference", "result", "expected"),
     [
-        ("assert True\nassert 2 == candidate(1)\nassert f(2) == 4", "2 * x", "2.0", "+"),
+        (
+            "assert True\nassert 2 == candidate(1)\nassert f(2) == candidate(2)",
+            "2 * x",
+            "2.0",
+            "+-",
+        ),
         ("assert candidate(1) == [1]\nassert candidate(x=2) == [2]", "[x]", "(x,)", "--"),
         ("assert candidate(1) is True\nassert candidate(1)", "True", "1", "-+"),
         ("assert tuple(candidate(1)) == (f(1)[0],)", "[x]", "(x,)", "+"),
@@ -168,6 +173,12 @@ def test_shown_lines_are_short_and_filled_in(sandbox):
     ]
 
 
+def test_a_test_that_is_repeated_stays_hidden(sandbox):
+    inputs = [1, 2, 1, 3]
+    for task in (checked(f"for x in {inputs}:\n    assert candidate(x) == 2 * x"), stored(inputs)):
+        assert Suites(sandbox).of(task).shown == ["assert f(2) == 4", "assert f(3) == 6"]
+
+
 @pytest.mark.parametrize("source", ["random", "random.Random()"])
 def test_random_tests_are_the_same_each_time(sandbox, source):
     task = checked(f"import random\nassert candidate({source}.random()) < 2")
@@ -179,6 +190,8 @@ def test_random_tests_are_the_same_each_time(sandbox, source):
     [
         (checked("assert candidate(1) == 3"), "fails the assertion on line 2"),
         (checked("assert True"), "no assertion"),
+        (checked("assert candidate(1) == 2\nassert f(2) == 4"), "name `f`.*line 3"),
+        (checked("got = f(2)\nassert candidate(1) == 2\nassert got == 4"), "name `f`.*line 4"),
         (checked("assert ("), "SyntaxError"),
         (checked("assert candidate(0)", "1 / x"), "ZeroDivisionError"),
         (checked("try: candidate(0)\nexcept Exception: pass", "1 / x"), "expect an exception"),

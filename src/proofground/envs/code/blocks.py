@@ -7,15 +7,23 @@ from collections.abc import Iterator
 from proofground.envs.code.outline import LITERAL, Statement, dedent, is_prose, statements
 
 _OPENING = re.compile(r"(```(?<!````)`*+|~~~(?<!~~~~)~*+)[ \t]*+[\w+#.:={} -]{0,60}+\n")
-# A closing fence ends its line, on which the last of the code may also stand.
+# A closing fence starts its line, or else follows the last of the code and ends the line or a tag.
 _CLOSING = {
-    mark: re.compile(rf"{mark * 3}(?<!{mark * 4}){mark}*+(?=[ \t]*+(?:\n|\Z))") for mark in "`~"
+    mark: re.compile(
+        rf"\n[ \t]*+{mark * 3}{mark}*+|{mark * 3}(?<!{mark * 4}){mark}*+(?=[ \t]*+(?:\n|\Z|<[/|]))"
+    )
+    for mark in "`~"
 }
 _CLOSING_OR_LITERAL = {
     mark: re.compile(f"{closing.pattern}|{LITERAL}") for mark, closing in _CLOSING.items()
 }
 _LINE = re.compile(rf"""(?:[^\n#"'\\]++|\\[\s\S]?|{LITERAL})*+\n?""")
 _LITERAL = re.compile(LITERAL)
+# What models put around bare code, where they were trained to.
+_WRAPPER = re.compile(
+    r"(?:<(?:answer|code|solution|python)>|\[PYTHON\])(?=\n| ?(?:def|import|from) )"
+    r"|(?:</(?:answer|code|solution|python|s)>|\[/PYTHON\]|<\|\w{1,20}\|>)(?=[ \t]*+(?:\n|\Z|<))"
+)
 _FRESH_START = re.compile(r"def |class |```|~~~")
 
 
@@ -25,13 +33,15 @@ def fenced_blocks(reply: str) -> list[str]:
     position, mind_strings = 0, True
     while opening := _OPENING.search(reply, position):
         fence, start = opening[1], opening.end()
-        closing = _find_closing(_CLOSING[fence[0]], reply, start, fence)
+        closing = _find_closing(_CLOSING[fence[0]], reply, start - 1, fence)
         if closing and mind_strings and _ends_in_string(reply[start : closing.start()]):
             later = _find_closing(_CLOSING_OR_LITERAL[fence[0]], reply, start, fence)
             # A search that reached the end in vain is not repeated, which keeps the time linear.
             closing, mind_strings = later or closing, later is not None
         end, position = closing.span() if closing else (len(reply), len(reply))
-        blocks.append(reply[start:end])
+        blocks.append(reply[start : end + reply.startswith("\n", end)])
+        if reply.startswith("py", position):  # the block was left open, and this opens the next
+            position = end
     return blocks
 
 
@@ -39,7 +49,7 @@ def _find_closing(
     pattern: re.Pattern[str], reply: str, start: int, fence: str
 ) -> re.Match[str] | None:
     for found in pattern.finditer(reply, start):
-        if found[0].startswith(fence):
+        if found[0].lstrip().startswith(fence):
             return found
     return None
 
@@ -52,6 +62,7 @@ def _ends_in_string(code: str) -> bool:
 
 def bare_blocks(reply: str) -> Iterator[str]:
     """The runs of lines between lines of prose. The first is empty if prose opens the reply."""
+    reply = _WRAPPER.sub("\n", reply)
     start = position = depth = 0
     in_code = False
     while position < len(reply):

@@ -23,7 +23,7 @@ _MARGIN = re.compile(r"^([ \t]*+)[^\s#]", re.M)
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _DEFINITION = re.compile(r"^(?:async[ \t]++)?(?:def|class)[ \t]++(\w++)[ \t]*+[(:\[]", re.M)
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*+")
-_IMPORT = re.compile(r"^[ \t]*+(?:from [\w.]++ ++)?import\b *+(\([^()]*+|[^\n;]*+)", re.M)
+_IMPORT = re.compile(r"(?:^|;)[ \t]*+(?:from [\w.]++ ++)?import\b *+(\([^()]*+|[^\n;]*+)", re.M)
 _TARGETS = r"(\(?\w[\w, ]*+\)?) *+(?::[^=\n]*+)?=(?!=)"
 _ASSIGNMENT = re.compile(_TARGETS)
 _LOCALS = re.compile(

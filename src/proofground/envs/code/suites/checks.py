@@ -38,9 +38,8 @@ def suite_from_check(sandbox: "Sandbox", info: Mapping[str, Any]) -> Suite:
     judge = None
     if any(test.accepts is None for test in tests):
         judge = _Replay(encode([*task, calls, expected, sites, {test.step for test in tests}]))
-    return Suite(
-        *visible_first(tests, [line for *_, line in found]), calls, expected, seconds, judge
-    )
+    lines = [line for *_, line in found]
+    return Suite(*visible_first(tests, lines, calls), calls, expected, seconds, judge)
 
 
 @cache

@@ -1,5 +1,6 @@
 """A suite of tests, and the verdicts on a submission, which is given inputs only."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
@@ -68,7 +69,7 @@ class Suite:
         calls, expected = [call for call, _ in encoded], [result for _, result in encoded]
         tests = [Test((index,), equal) for index in range(len(calls))]
         lines = (equality_line(entry_point, call, result) for call, result in encoded)
-        return cls(*visible_first(tests, lines), calls, expected)
+        return cls(*visible_first(tests, lines, calls), calls, expected)
 
     @property
     def visible(self) -> int:
@@ -137,18 +138,25 @@ def _compared(accepts: Accepts, data: bytes, expected: bytes) -> Verdict:
 
 
 def visible_first(
-    tests: Sequence[Test], lines: Iterable[str | None]
+    tests: Sequence[Test], lines: Iterable[str | None], calls: Sequence[bytes]
 ) -> tuple[list[Test], list[str]]:
-    """The tests in their final order, and the visible ones' lines: the first that are short."""
+    """The tests in their final order, and the visible ones' lines: the first that are short.
+
+    A test whose input comes again is shown last of all, since it would give away a hidden one.
+    """
     count = min(MAX_VISIBLE, len(tests) // 2)
+    uses = Counter(each for test in tests for each in {calls[call] for call in test.calls})
+    repeated: dict[str, int] = {}
     short: dict[str, int] = {}
     long: dict[str, int] = {}
     for index, line in enumerate(lines):
         if line and len(line) <= MAX_SHOWN:
-            (short if len(line) <= SHORT_SHOWN else long).setdefault(line, index)
+            kind = short if len(line) <= SHORT_SHOWN else long
+            is_repeated = any(uses[calls[call]] > 1 for call in tests[index].calls)
+            (repeated if is_repeated else kind).setdefault(line, index)
         if len(short) >= count:
             break
-    shown = [*short, *sorted(long, key=len)][:count]
-    chosen = [(short | long)[line] for line in shown]
+    shown = [*short, *sorted(long, key=len), *repeated][:count]
+    chosen = [(short | long | repeated)[line] for line in shown]
     hidden = [test for index, test in enumerate(tests) if index not in chosen]
     return [*(tests[index] for index in chosen), *hidden], shown

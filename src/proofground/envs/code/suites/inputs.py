@@ -54,7 +54,7 @@ def suite_from_inputs(sandbox: "Sandbox", info: Mapping[str, Any]) -> Suite:
         if not accepts[index](decode(expected[index]), decode(expected[index])):
             raise BrokenTaskError(f"its reference fails its own test on input {index + 1}")
     tests = [Test((index,), accept) for index, accept in enumerate(accepts)]
-    return Suite(*visible_first(tests, lines), calls, expected, reference.seconds)
+    return Suite(*visible_first(tests, lines, calls), calls, expected, reference.seconds)
 
 
 def _matches(atol: float, result: Any, expected: Any) -> bool:

@@ -1,5 +1,6 @@
 """Runs `check` on the reference to find the tests, and again on results to judge them."""
 
+import ast
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from proofground.envs.code.suites.inside.rewriting import TRACE, Rewriter
+    from proofground.envs.code.suites.inside.showing import free_names
     from proofground.envs.code.suites.inside.tracing import Recording, Trace
     from proofground.sandbox.inside.plain import decode, encode, encode_call
 
@@ -46,6 +48,13 @@ def _record(solution: str, test: str, entry_point: str, prompt: str) -> object:
     if failed := [each for each in trace.assertions if not each.held]:
         line = tests.sites[failed[0].site].test.lineno
         return f"its reference fails the assertion on line {line} of its tests"
+    if entry_point in free_names(ast.parse(test)):
+        for each in trace.assertions:
+            if not each.calls and free_names(site := tests.sites[each.site].test):
+                return (
+                    f"its tests name `{entry_point}`, which there is the reference, and line "
+                    f"{site.lineno} asserts nothing about `candidate`"
+                )
     if not (found := _tests(trace)):
         return "it has no assertion about what `candidate` returns"
     sites = [each.site for each in trace.assertions]

@@ -117,7 +117,7 @@ class Recording(Trace):
         self.assertions.append(Assertion(self._sites[-1], bool(value), calls, is_equality, line))
 
     def _showing(self) -> bool:
-        enough = len(self._short_lines) >= MAX_VISIBLE
+        enough = len(self._short_lines) >= 3 * MAX_VISIBLE  # some may prove to be repeated
         return not enough and len(self.calls) <= _MAX_TRIED_FOR_SHOWING
 
     def _fill(self, span: "Span", value: object, call: int | None) -> None:
