@@ -16,6 +16,8 @@ from proofground.data.tables import Row, read_table
 from proofground.models.model import Reply
 from proofground.runs.plan import Job, Plan, make_settings
 
+_FAILED_FINISHES = ("abort", "error", "insufficient_system_resource", "content_filter")
+
 
 def plan_scoring(env: Environment, path: Path) -> Plan:
     """Every row is checked before any is scored, so that a bad one wastes nothing."""
@@ -102,6 +104,12 @@ def _replies(row: Row) -> list[Reply]:
     messages = [each for each in messages if each.get("role") not in ("system", "user", "tool")]
     if not messages:
         raise row.error("completion holds no reply; give the model's text")
+    for each in (beside, *messages):
+        if str(finish := each.get("finish_reason")).strip().lower().startswith(_FAILED_FINISHES):
+            raise row.error(
+                f"the finish reason {quote(finish)} is the endpoint's failure, not the model's "
+                "answer; remove such rows, or record them again"
+            )
     messages[-1] = beside | messages[-1]
     return [_reply(row, message) for message in messages]
 
