@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from proofground import evaluate
 from proofground.core.errors import OutageError, ServiceError, UsageError
 from proofground.models.endpoint import Endpoint, client
 from proofground.models.endpoint.address import Address
@@ -16,6 +17,7 @@ from proofground.models.endpoint.responses import Failure, read_response
 from proofground.models.model import ContextOverflowError, Reply, Sampling
 from proofground.models.plain_text import plain_text
 from tests.fake_endpoint import HANG_UP, FakeEndpoint, Response, completion, error, in_turn
+from tests.games import Guess, knows
 
 KEY = "sk-secret/0123456789"
 EPISODE = SimpleNamespace(messages=[{"role": "user", "content": "2+2?"}])
@@ -95,6 +97,8 @@ THINKING = {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}
         (completion("4", None, reasoning=None, reasoning_content="hm"), "4", "hm"),
         (completion([THINKING, {"type": "text", "text": "4"}, {"text": "2"}]), "42", "hm"),
         (completion(None, refusal="No."), "No.", None),
+        ({"choices": [{"message": {}, "finish_reason": "stop"}]}, "", None),
+        (completion("", None), "", None),
         (completion("\ud83d 4 \u2028"), "\ufffd 4 \u2028", None),
         (b'\xef\xbb\xbf{"choices": [{"text": "\xff4", "logprobs": NaN}]}', "\ufffd4", None),
     ],
@@ -135,6 +139,10 @@ def test_no_response_raises(status, value, header):
         error(200, code=429),
         {"choices": []},
         {"choices": [{"message": None}]},
+        {"choices": [{"message": {}}]},
+        {"choices": [{"text": None}]},
+        {"choices": [{"message": {"content": "", "reasoning": "h"}}]},
+        completion("", None) | {"usage": {"completion_tokens": 0}},
         {"choices": [{"error": {"code": 502}, "message": {"content": "half"}}]},
         completion("half", "abort"),
         completion("half", "error"),
@@ -159,6 +167,19 @@ def test_passing_failures_are_retried_within_bounds(failure):
     [
         (error(401, f"bad key {KEY}, sk-se****6789\n\x1b[2J"), UsageError, "check MY_KEY"),
         (error(200, code=401), UsageError, "refused the key"),
+        (error(400, "Incorrect API key provided: sk-se***89."), UsageError, "refused the key"),
+        (error(400, "API key expired. Please renew the API key."), UsageError, "refused the key"),
+        (Response([error(400, "API key not valid.").body], 400), UsageError, "refused the key"),
+        (error(400, "Your credit balance is too low to access the API."), OutageError, "quota"),
+        (error(400, "You have reached your specified API usage limits."), OutageError, "quota"),
+        (error(400, code="Arrearage"), OutageError, "quota"),
+        (error(400, "Invalid 'temperature': decimal above maximum value"), UsageError, "setting"),
+        (error(400, "Range of max_tokens should be [1, 8192]"), UsageError, "setting"),
+        (error(400, "top_p must be in (0, 1], got 2.0."), UsageError, "setting"),
+        (error(400, param="presence_penalty"), UsageError, "setting"),
+        (error(400, param="messages[0].content"), ServiceError, "refused the request"),
+        (error(400, "Flagged: 'the temperature is 5'", param="prompt"), ServiceError, "Flagged"),
+        (error(400, "max_tokens must be at least 1, got -5."), ContextOverflowError, "context"),
         (error(404, "The model `m` does not exist."), UsageError, "no model 'm'"),
         (error(400, "m is not a valid model ID"), UsageError, "no model 'm'"),
         (error(400, "Unsupported value: 'temperature'"), UsageError, "refused a setting"),
@@ -256,6 +277,41 @@ def test_only_an_unbroken_streak_of_failures_is_an_outage():
     with FakeEndpoint(in_turn(*[error(500)] * 7, "4", error(500))) as server:
         kinds = using(endpoint(server.url, retries=0), play)
     assert kinds == [*[ServiceError] * 7, Reply, *[ServiceError] * 7, OutageError]
+
+
+@pytest.mark.parametrize(
+    ("good", "refusal"),
+    [
+        (0, error(400)),
+        (20, error(400)),
+        (0, completion("", "content_filter")),
+        (0, error(400, code="context_length_exceeded")),
+    ],
+)
+def test_a_run_stops_once_everything_is_refused(tmp_path, refusal, good):
+    with (
+        FakeEndpoint(in_turn(*["1"] * good, refusal)) as server,
+        pytest.raises(OutageError, match="refuses every request"),
+    ):
+        evaluate(Guess(size=300, max_turns=1), "m", base_url=server.url, out=tmp_path)
+    assert len(server.requests) < 150
+
+
+def test_refused_prompts_stop_neither_a_run_nor_its_resume(tmp_path):
+    refused = {f"Guess eval/{n}." for n in range(40)}
+
+    def script(body):
+        messages = body["messages"]
+        return error(400) if messages[0]["content"] in refused else knows(messages)
+
+    def scored():
+        options = {"base_url": server.url, "out": tmp_path, "concurrency": 1}
+        return evaluate(Guess(size=50), "m", **options).summary.scored
+
+    with FakeEndpoint(script) as server:
+        assert (scored(), len(server.requests)) == (10, 51)
+        refused.remove("Guess eval/39.")
+        assert scored() == 11
 
 
 def test_no_connection_limit():

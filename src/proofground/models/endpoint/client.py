@@ -27,6 +27,8 @@ _LONGEST_BACKOFF_SECONDS = 30.0
 _LONGEST_WAIT_SECONDS = 120.0
 # Requests in a row that spend all their retries. One alone may be the fault of its prompt.
 _OUTAGE_STREAK = 8
+_REFUSAL_STREAK = 16
+_HARMLESS: Message = {"role": "user", "content": "Say OK."}
 
 
 class Endpoint(Model):
@@ -57,7 +59,7 @@ class Endpoint(Model):
         self._new_cap_name = self._address.is_openai and api == "chat"
         self._session: aiohttp.ClientSession | None = None
         self._has_replied = False
-        self._failures_in_a_row = 0
+        self._failures_in_a_row = self._refusals_in_a_row = 0
 
     def settings(self) -> dict[str, Any]:
         extra_body = {name: value for name, value in self._extra_body.items() if name != "api_key"}
@@ -85,12 +87,14 @@ class Endpoint(Model):
             used_new_name = self._new_cap_name
             outcome = await self._post(self._body(episode.messages))
             if isinstance(outcome, Reply):
-                self._has_replied, self._failures_in_a_row = True, 0
+                self._has_replied, self._failures_in_a_row, self._refusals_in_a_row = True, 0, 0
                 return outcome
             if outcome.kind is Kind.OLD_CAP_NAME and not used_new_name:
                 self._new_cap_name = True
                 continue
             if error := self._final_error(outcome):
+                if not isinstance(error, UsageError | OutageError):
+                    await self._stop_if_all_is_refused(episode.messages)
                 raise error
             attempts += 1
             if attempts > self._retries:
@@ -174,6 +178,26 @@ class Endpoint(Model):
         if failure.wait is not None and failure.wait > _LONGEST_WAIT_SECONDS:
             return OutageError(f"{where} asks to wait {failure.wait:.0f} s ({said}); try then")
         return None
+
+    async def _stop_if_all_is_refused(self, messages: list[Message]) -> None:
+        """A streak proves little: refusals return first, and a resumed run has them all in a row.
+
+        So a harmless prompt with the same settings tells whether the prompts are at fault.
+        """
+        self._refusals_in_a_row += 1
+        if self._refusals_in_a_row != _REFUSAL_STREAK:
+            return
+        system = [message for message in messages if message["role"] == "system"]
+        outcome = await self._post(self._body([*system, _HARMLESS]))
+        if isinstance(outcome, Reply) or self._refusals_in_a_row < _REFUSAL_STREAK:
+            return
+        if self._final_error(outcome):
+            where, said = self._address.public, self._address.excerpt(outcome.detail)
+            raise OutageError(
+                f"{where} refuses every request ({said}); check the key, the credit, "
+                "the system prompt, -t, -T and --extra-body"
+            )
+        self._refusals_in_a_row = 0
 
     def _give_up(self, failure: Failure, attempts: int) -> ServiceError:
         where, said = self._address.public, self._address.excerpt(failure.detail)

@@ -40,11 +40,16 @@ class Failure:
 
 _QUOTA = re.compile(
     "insufficient_quota|credit_balance_exhausted|_spend_limit_exceeded|_usage_limit_exceeded"
+    "|billing_hard_limit_reached|billing_not_active|arrearage|credit balance is too low"
+    "|reached your specified (workspace )?api usage limits"
+)
+_KEY = re.compile(
+    "(invalid|incorrect|pass a valid)[ _]api[ _]key|api[ _]key[ _](invalid|not valid|expired)"
 )
 _OVERFLOW = re.compile(
     "context_length_exceeded|exceed_context_size|maximum context length|maximum model length"
     "|exceeds? the (available )?context (window|size)|longer than the (model's )?context length"
-    "|exceeds the maximum allowed length|prompt is too long"
+    "|exceeds the maximum allowed length|prompt is too long|max_tokens must be at least 1, got -"
 )
 _MODEL = re.compile(
     r"model_not_found|(unknown|invalid|not a valid|no such) model"
@@ -53,7 +58,11 @@ _MODEL = re.compile(
 _PARAMETER = re.compile(
     "(unsupported|unknown|unrecognized|unexpected)[ _](parameter|value|request argument|field)"
     "|extra inputs are not permitted|chat template"
+    r"|(invalid|range of) \W?(temperature|top_[pk]|max_tokens)|max_tokens is too large"
+    r"|(temperature|top_[pk])\W{1,3}(must be|range:)"
 )
+# An error's `param`, unless that is the prompt or a part of it.
+_SETTING = re.compile(r"(?!message|prompt|input|content|text)[a-z_.]+")
 _FAILED_FINISHES = ("abort", "error", "insufficient_system_resource")
 
 
@@ -92,7 +101,7 @@ def _read_choice(choice: dict[str, Any], usage: Any) -> Reply | Failure:
     finish = choice.get("finish_reason")
     if finish in _FAILED_FINISHES:
         return Failure(Kind.TRANSIENT, f"the server gave up on the reply (finish reason {finish})")
-    if finish == "content_filter":
+    if isinstance(finish, str) and finish.startswith("content_filter"):
         return Failure(Kind.REFUSED, "a content filter withheld the reply")
     message = choice.get("message")
     if not isinstance(message, dict):
@@ -110,13 +119,16 @@ def _read_choice(choice: dict[str, Any], usage: Any) -> Reply | Failure:
     fields = (message.get("reasoning"), message.get("reasoning_content"))
     chose_not_to_think = "" in fields and finish == "stop"
     counts = usage if isinstance(usage, dict) else {}
-    return Reply(
+    reply = Reply(
         text=_text(content),
         reasoning=reasoning or ("" if chose_not_to_think else None),
         finish_reason="length" if finish == "model_length" else _text(finish) or None,
         prompt_tokens=_count(counts.get("prompt_tokens")),
         completion_tokens=_count(counts.get("completion_tokens")),
     )
+    if reply.text or reply.finish_reason or reply.completion_tokens:
+        return reply
+    return Failure(Kind.TRANSIENT, "the response has no text, finish reason or token count")
 
 
 def _parts(content: Any) -> list[dict[str, Any]]:
@@ -150,6 +162,8 @@ def _failure(status: int, headers: Mapping[str, str], error: Any) -> Failure:
     words = f"{fields.get('type')} {code} {message}"[:2000].lower()
     wait = _requested_wait(headers)
     kind = _classify(status, words, wait)
+    if kind is Kind.REFUSED and _SETTING.fullmatch(str(fields.get("param"))):
+        kind = Kind.PARAMETER
     if kind in (Kind.TRANSIENT, Kind.REFUSED):
         advice = headers.get("x-should-retry", "")
         kind = {"true": Kind.TRANSIENT, "false": Kind.REFUSED}.get(advice, kind)
@@ -167,7 +181,7 @@ def _classify(status: int, words: str, wait: float | None) -> Kind:
         return Kind.TRANSIENT
     if status == 403 and ("moderation" in words or "flagged" in words):
         return Kind.REFUSED
-    if status in (401, 403) or "invalid_api_key" in words:
+    if status in (401, 403) or _KEY.search(words):
         return Kind.KEY
     if status == 407:
         return Kind.PROXY
