@@ -118,6 +118,10 @@ BROKEN = [
     (CSV + '"open,1\nnext,2\n', "line 5: a quote is not closed"),
     (CSV + '"open,1\n"next",2\n', "line 5: a quote is not closed"),
     ('question\tanswer\n"open\t1\n', "line 2: a quote is not closed"),
+    ('question\tanswer\n"Hi," I said\t1\n"a ""b"""\t2\n', "line 2: a quote is not closed"),
+    ('question\tanswer\n"a\nb"\t1\n"Hi," I said\t2\n', "line 4: a quote is not closed"),
+    ('"question"\t"answer"\n"a"\t1\n"Hi," I said\t2\n', "line 3: a quote is not closed"),
+    ('question\tanswer\n"a"\t1\n"a \\"b\\""\t2\n', "line 3: a quote is not closed"),
     (CSV + "q,1,250\n", "line 5: the row has 3 cells and the header 2"),
     (CSV + "q\n", "line 5: the row has no 'answer' cell"),
     (JSONL + '{"question": "cut', "line 3: the row is cut off"),
@@ -189,6 +193,13 @@ def test_long_cells_and_integers_are_exact(read):
 def test_indentation_and_quotations_are_kept(read):
     assert pairs(read("question, answer\nq,    return 1")) == [("q", "    return 1")]
     assert pairs(read('question\tanswer\n"Hi," I said\t1')) == [('"Hi," I said', "1")]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_quoting_is_decided_once_for_a_file(read, order):
+    links = [('"Weird_Al"_Yankovic', '"Heroes"'), ('"Heroes"', "C")][::order]
+    rows = read("\n".join(map("\t".join, links)), optional_header=True)
+    assert pairs(rows) == links
 
 
 def test_any_set_of_columns_will_do(read):

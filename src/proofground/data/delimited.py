@@ -35,6 +35,7 @@ class Delimited:
         while not self._names[-1]:
             self._names.pop()
         self._spaced = any(cell.startswith(" ") for cell in header[1:]) and self._pads_quotes()
+        self._plain = self.delimiter == "\t" and self._quotes_are_text()
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, object]]]:
         names, width = self._names, len(self._names)
@@ -66,31 +67,57 @@ class Delimited:
         padded = re.compile(rf'{re.escape(self.delimiter)} +"[^"]')
         return any(padded.search(line) for line in self._body())
 
+    def _quotes_are_text(self) -> bool:
+        """Plain TSV has no quoting, so a cell may well start with a quotation: `"Hi," I said`.
+
+        One such cell decides for the whole file, unless another shows that quoting is in use.
+        """
+        found = False
+        for number, line in enumerate(read_lines(self._path), 1):
+            if '"' not in line or (self._comments and line.startswith("#")):
+                continue
+            if number <= self._header_line:
+                if number == self._header_line and line.startswith('"'):
+                    return False
+                continue
+            try:
+                cells = next(csv.reader([line], delimiter="\t", strict=True))
+            except csv.Error as error:
+                if not found and ("end of data" in str(error) or '\\"' in line):
+                    return False  # a cell of several lines, or quotes escaped in another way
+                found = True
+            else:
+                unquoted = set(cells).difference(line.removesuffix("\n").split("\t"))
+                if any('"' in cell or "\t" in cell for cell in unquoted):
+                    return False
+        return found
+
     def _records(self) -> Iterator[tuple[int, list[str]]]:
-        start, size, last = self._header_line + 1, 0, ""
+        start, size = self._header_line + 1, 0
 
         def measured() -> Iterator[str]:
-            nonlocal size, last
-            for last in self._body():
-                size += len(last)
+            nonlocal size
+            for line in self._body():
+                size += len(line)
                 if size > MAX_ROW_BYTES:
                     raise error_at(self._path, start, f"{ROW_TOO_LONG}, or close its quote")
-                comment = self._comments and size == len(last) and last.startswith("#")
-                yield "\n" if comment else last
+                comment = self._comments and size == len(line) and line.startswith("#")
+                yield "\n" if comment else line
 
         reader = csv.reader(
-            measured(), delimiter=self.delimiter, skipinitialspace=self._spaced, strict=True
+            measured(),
+            delimiter=self.delimiter,
+            quoting=csv.QUOTE_NONE if self._plain else csv.QUOTE_MINIMAL,
+            skipinitialspace=self._spaced,
+            strict=True,
         )
         while True:
             try:
                 cells = next(reader)
             except StopIteration:
                 return
-            except csv.Error as error:
-                # Plain TSV has no quoting, so a cell may well start with a quotation.
-                if self.delimiter != "\t" or size != len(last) or "end of data" in str(error):
-                    raise error_at(self._path, start, _BAD_QUOTE) from None
-                cells = last.removesuffix("\n").split("\t")
+            except csv.Error:
+                raise error_at(self._path, start, _BAD_QUOTE) from None
             yield start, cells
             start, size = self._header_line + reader.line_num + 1, 0
 
