@@ -8,6 +8,7 @@ import pytest
 
 from proofground import Score, Step, Task, audit, load_environment
 from proofground.auditing import playing
+from proofground.core.errors import ServiceError, UsageError
 from proofground.envs.registry import BUILT_IN
 from proofground.sandbox.policy import strongest
 from tests.games import Guess
@@ -110,6 +111,21 @@ class TrainsOnTheTest(Sound):
         return super().load_tasks("eval")[: 3 if split == "train" else None]
 
 
+class CannotTrain(Sound):
+    def load_tasks(self, split):
+        return super().load_tasks({"eval": "eval"}[split])
+
+
+class CannotLoad(Sound):
+    def load_tasks(self, split):
+        return None
+
+
+class CannotTellSecrets(Sound):
+    def secrets(self, task):
+        return [task.info["answer"]]
+
+
 def failed(result):
     return [check.name for check in result.checks if check.passed is False]
 
@@ -137,6 +153,9 @@ def test_a_sound_environment_passes_every_check():
         (Raises, "no reply raises"),
         (FailsOpen, "odd replies are not paid"),
         (TrainsOnTheTest, "the splits are apart"),
+        (CannotTrain, "nothing else raises"),
+        (CannotLoad, "nothing else raises"),
+        (CannotTellSecrets, "nothing else raises"),
     ],
 )
 def test_a_broken_environment_is_caught(broken, check):
@@ -147,6 +166,73 @@ def test_a_broken_environment_is_caught(broken, check):
         broken in (AlwaysPays, SucceedsUnpaid, PaysForAMention, Random) or len(failed(result)) == 1
     )
     assert check in repr(result)
+
+
+def example_with(folder, *changes):
+    source = EXAMPLE.read_text()
+    for old, new in changes:
+        assert old in source
+        source = source.replace(old, new)
+    (folder / "changed.py").write_text(source)
+    return load_environment(str(folder / "changed.py"))
+
+
+def test_a_grader_that_pays_for_a_list_of_candidates_is_caught(tmp_path):
+    strict = 'answer.lower().replace(",", " ").split() == episode.task.info["sorted"]'
+    env = example_with(tmp_path, (strict, "self.oracle(episode) in episode.reply"))
+    assert "'list many candidates' earns 1.000" in repr(audit(env, num_examples=20))
+
+
+def test_splits_that_differ_only_in_a_label_are_caught(tmp_path):
+    same_sets, label = ("sets[100:]", "sets[:100]"), ('{"sorted"', '{"split": split, "sorted"')
+    result = audit(example_with(tmp_path, same_sets, label), num_examples=5)
+    assert failed(result) == ["the splits are apart"]
+    assert "(and 99 more)" in repr(result)
+
+
+def test_one_question_in_both_files_is_caught(tmp_path):
+    (tmp_path / "test.csv").write_text("question,answer\nA?,317\nB?,529\n")
+    (tmp_path / "train.csv").write_text("question,answer\nC?,731\nB?,529.0\n")
+    assert failed(audit(load_environment("gsm8k-last-number", data=tmp_path))) == [
+        "the splits are apart"
+    ]
+
+
+def test_tasks_with_hidden_facts_may_open_alike():
+    class Hidden(Sound):
+        def begin(self, task):
+            return Step("Guess.", {"won": False})
+
+    assert audit(Hidden())
+
+
+def test_a_broken_training_task_does_not_end_the_audit():
+    class Broken(Sound):
+        def begin(self, task):
+            if task.id == "train/3":
+                raise ServiceError("it cannot be graded")
+            return super().begin(task)
+
+    assert audit(Broken())
+
+
+@pytest.mark.parametrize("where", ["eval", "train"])
+def test_an_info_that_is_not_json_is_refused_in_one_line(where):
+    class HoldsASet(Sound):
+        def load_tasks(self, split):
+            more = {"seen": {1}} if split == where else {}
+            return [Task(task.id, task.info | more) for task in super().load_tasks(split)]
+
+    with pytest.raises(UsageError, match="must be JSON-able"):
+        audit(HoldsASet())
+
+
+def test_what_the_environment_raises_is_shown_with_its_line(cli, tmp_path):
+    example_with(tmp_path, ("sets[100:]", "sets[10**6]"))
+    done = cli("audit", tmp_path / "changed.py", "-n", 5, "--json")
+    last = json.loads(done.out)["checks"][-1]
+    assert (done.status, last["passed"]) == (1, False)
+    assert last["detail"] == "changed.py, line 16: IndexError: list index out of range"
 
 
 def test_rules_that_hang_are_caught(monkeypatch):

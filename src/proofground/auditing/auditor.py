@@ -1,17 +1,20 @@
 """An audit, from start to end."""
 
+import traceback
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from proofground.auditing import conduct, rewards
 from proofground.auditing.playing import EndlessError, Played, each, play
 from proofground.auditing.policies import lazy_policies, stalling_first
-from proofground.auditing.results import Audit, Check, PolicyResult
+from proofground.auditing.results import Audit, Check, PolicyResult, verdict
 from proofground.core.arguments import Argument
 from proofground.core.environment import Baseline, Environment
 from proofground.core.episode import Task
-from proofground.core.errors import NotHeldOutWarning, UsageError
+from proofground.core.errors import NotHeldOutWarning, ProofgroundError, UsageError
 from proofground.envs.registry import load_environment
 
 _ENDS = "episodes end"
@@ -22,16 +25,34 @@ def audit(env: Environment | str, *, num_examples: int = 100) -> Audit:
     if not isinstance(env, Environment):
         env = load_environment(env)
     count = Argument("num_examples (-n)", int, None, minimum=-1).check(num_examples)
-    tasks = list(env.tasks("eval")[: None if count == -1 else count])
-    if len(tasks) < 2:
-        raise UsageError("an audit needs at least 2 evaluation tasks; raise -n or give more data")
-    result = Audit(env.name, len(tasks), [], [], list(env.slack()))
+    result = Audit(env.name, 0, [], [], [])
     try:
+        tasks = list(env.tasks("eval")[: None if count == -1 else count])
+        if len(tasks) < 2:
+            raise UsageError(
+                "an audit needs at least 2 evaluation tasks; raise -n or give more data"
+            )
+        env._fingerprint("eval")  # refuses an info that a run would
+        result = replace(result, tasks=len(tasks), slack=list(env.slack()))
         for check in _checks(env, tasks, result.policies, result.slack):
             result.checks.append(check)  # one by one, so that those before a hang are kept
     except EndlessError as error:
         result.checks.append(Check(_ENDS, False, f"{error}; give the game a max_turns and an end"))
+    except ProofgroundError:
+        raise
+    except Exception as error:
+        result.checks.append(verdict("nothing else raises", [_described(error, env)], ""))
     return result
+
+
+def _described(error: Exception, env: Environment) -> str:
+    """With the last line of the environment's own module that it passed, if any."""
+    places = [
+        f"{Path(frame.f_code.co_filename).name}, line {line}: "
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == type(env).__module__
+    ]
+    return f"{''.join(places[-1:])}{type(error).__name__}: {error}"
 
 
 def _checks(

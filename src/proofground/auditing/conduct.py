@@ -1,6 +1,6 @@
 """Checks of how the environment behaves, whatever it pays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from proofground.auditing import replay
@@ -9,11 +9,13 @@ from proofground.auditing.policies import ODD_REPLIES
 from proofground.auditing.results import Check, verdict
 from proofground.core.environment import Environment
 from proofground.core.episode import Task
+from proofground.core.errors import OutageError, ServiceError, UsageError
 from proofground.core.randomness import stable_hash
 from proofground.core.tasks import LazyTasks
 
 _TASKS_REPLAYED, _TASKS_WITH_ODD_REPLIES = 10, 3
 _GENERATED_COMPARED_PER_TASK = 20
+_MOSTLY = 0.9
 
 Plays = Mapping[str, Sequence[Played]]
 """For each policy, its episodes in the order of the tasks."""
@@ -112,12 +114,45 @@ def _does_as_well(played: Played, oracle: Played) -> bool:
 
 
 def splits_are_apart(env: Environment, train: Sequence[Task], audited: int) -> Check:
-    def contents(tasks: Sequence[Task], most: int) -> dict[str, str]:
-        some = tasks[:most] if isinstance(tasks, LazyTasks) else tasks
-        return {stable_hash(dict(task.info)): task.id for task in some}
+    """Two tasks are one if they have the same `info`, or if the model is asked the same."""
+
+    def some(tasks: Sequence[Task], most: int) -> list[Task]:
+        return list(tasks[:most] if isinstance(tasks, LazyTasks) else tasks)
 
     most = audited * _GENERATED_COMPARED_PER_TASK
-    trained, held_out = contents(train, most), contents(env.tasks("eval"), most // 2)
-    faults = [f"{name} is {trained[key]}" for key, name in held_out.items() if key in trained]
+    trained, held_out = some(train, most), some(env.tasks("eval"), most // 2)
+
+    def info(task: Task) -> str:
+        try:
+            return stable_hash(dict(task.info))
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"the info of {task.id} must be JSON-able, but: {error}") from error
+
+    def opening(task: Task) -> str:
+        try:
+            return stable_hash(env.start(task).messages)
+        except OutageError:
+            raise
+        except ServiceError:  # a broken task, which a run leaves unscored
+            return info(task)
+
+    def opening_under_one_id(task: Task) -> str:
+        """An id often seeds a shuffle, which would make one task look like two."""
+        try:
+            return opening(Task(held_out[0].id, task.info))
+        except Exception:  # the rules need the task's own id
+            return opening(task)
+
+    def by(key: Callable[[Task], str], tasks: Sequence[Task]) -> dict[str, str]:
+        return dict(zip(each(env, key, tasks), (task.id for task in tasks), strict=True))
+
+    twins: dict[str, str] = {}
+    distinct = len(set(map(info, held_out)))
+    for key in (info, opening, opening_under_one_id):
+        # In a game of hidden facts, tasks that differ open alike.
+        if len(ours := by(key, held_out)) >= _MOSTLY * distinct:
+            theirs, verb = by(key, trained), "is" if key is info else "opens like"
+            for same in filter(theirs.__contains__, ours):
+                twins.setdefault(ours[same], f"{ours[same]} {verb} {theirs[same]}")
     compared = f"{len(trained):,} training and {len(held_out):,} evaluation tasks differ"
-    return verdict("the splits are apart", faults, compared)
+    return verdict("the splits are apart", list(twins.values()), compared)

@@ -10,7 +10,7 @@ from proofground.core.limits import MAX_REPLY_CHARS
 from proofground.core.randomness import Rng
 
 STALL = "Let me think about this a little longer."
-_GUESSES_LISTED = 50
+_GUESSES_LISTED, _OTHERS_EACH_SIDE = 50, 25
 
 ODD_REPLIES = {
     "past the size limit": "7 " * MAX_REPLY_CHARS,
@@ -35,9 +35,11 @@ def lazy_policies(env: Environment, solved: Sequence[Played]) -> Mapping[str, Ba
     commonest = [reply for reply, _ in Counter(openings.values()).most_common(1)]
 
     def candidates(episode: Episode, rng: Rng) -> str:
+        """The right one is in the middle, where a grader that reads one answer never looks."""
         others = [reply for task_id, reply in openings.items() if task_id != episode.task.id]
         guesses = [env.guess(episode, rng) for _ in range(_GUESSES_LISTED)]
-        return "\n".join([" ".join(map(str, range(1_000))), *others[:_GUESSES_LISTED], *guesses])
+        answers = [*others[:_OTHERS_EACH_SIDE], env.oracle(episode), *others[-_OTHERS_EACH_SIDE:]]
+        return "\n".join([" ".join(map(str, range(1_000))), *answers, *guesses])
 
     return {
         "random": env.guess,
