@@ -43,13 +43,24 @@ _INTEGER = rf"""(?:
 _DECIMAL = rf"(?>{_INTEGER}(?:{_POINT}\d++)?|(?<![\w.)]){_POINT}\d++)"
 _ARGUMENT = rf"(?:\{{[ ]?[{_MINUS}]?{_CURRENCY}?{_DECIMAL}[ ]?\}}|\d)"
 _BAR_AFTER_RAISED = "⁄|[/∕][₀-₉]"  # "³⁄₄" is a fraction, "m³/4" is not
+_BAR = r"(?:[/⁄∕]|[ ]/[ ]|\}?[ ]?\\over[ ]?\{?)"
+_AFTER_WHOLE = rf"(?:[ ]and[ ]|-|{_GAP}?\{{(?=\d++[ ]?\\over)|{_GAP}|(?![\d.．٫]))"
+_UNITS = "m cm km mm ft in yd mi s meters metres feet inches yards miles units"
+_AFTER_UNIT, _AFTER_UNIT_AND_SPACE = (
+    "|".join(rf"(?<=[\d /]{unit}{space})" for unit in _UNITS.split()) for space in ("", "[ ]")
+)
 _POWER = rf"""(?:
-    \^[ ]?(?:[{_MINUS}]?\d++|[{{(][ ]?[{_MINUS}+]?\d++[ ]?[}})])
+    (?:
+        \^[ ]?
+      | (?=\*\*[^*])  # after anything but a digit or a unit, this is bold type
+        (?:(?:(?<=\d)|{_AFTER_UNIT})\*\*|(?:{_AFTER_UNIT_AND_SPACE})\*\*[ ])
+    )
+    (?:[{_MINUS}]?\d++|[{{(][ ]?[{_MINUS}+]?\d++[ ]?[}})])
   | ⁻?[{_RAISED}]++(?!{_BAR_AFTER_RAISED})
 )"""
 _NUMBER = re.compile(
     rf"""
-    (?=[{_MINUS}\d.．٫\\^_<Nn⁻{_GLYPHS}{_RAISED}])  # fails fast on prose
+    (?=[{_MINUS}\d.．٫\\^*_<Nn⁻{_GLYPHS}{_RAISED}])  # fails fast on prose
     (?:
         # An exponent on a unit, or a subscript, is matched only so that it is passed over.
         (?P<ornament>
@@ -62,12 +73,12 @@ _NUMBER = re.compile(
           | \b[Nn]egative[ ]{_CURRENCY}?
         )?
         (?:
-            (?:(?P<whole>{_INTEGER})(?:{_GAP}|(?![\d.．٫])))?
+            (?:(?P<whole>{_INTEGER}){_AFTER_WHOLE})?
             (?:
                 (?P<glyph>[{_GLYPHS}])
-              | \\[dtcs]?frac[ ]?(?P<top>{_ARGUMENT})[ ]?(?P<bottom>{_ARGUMENT})
+              | \\(?:[dtcs]|nice)?frac[ ]?(?P<top>{_ARGUMENT})[ ]?(?P<bottom>{_ARGUMENT})
               | (?P<over>{_DECIMAL}|[{_RAISED}]++(?={_BAR_AFTER_RAISED}))
-                [/⁄∕](?P<under>{_DECIMAL}|[₀-₉]++)
+                {_BAR}(?P<under>{_DECIMAL}|[₀-₉]++)
             )
           | (?P<decimal>{_DECIMAL})
             (?:
@@ -81,11 +92,11 @@ _NUMBER = re.compile(
 )
 # A greedy `.*` jumps to the end and steps back, so these two read only the tail of the text.
 _TO_LAST_DIGIT = re.compile(rf".*[\d{_GLYPHS}{_RAISED}₀-₉]", re.DOTALL)
-_TO_LAST_BREAK = re.compile(r".*(?=[\n=:]| [A-Za-z]{2})", re.DOTALL)  # no number spans one
+_TO_LAST_BREAK = re.compile(r".*(?=[\n=:]| (?!and )[A-Za-z]{2})", re.DOTALL)  # no number spans one
 # Most replies end in bare digits that nothing before them could join, sign or raise.
 _PLAIN = re.compile(
-    r"(?:(?<=[a-z=:#] )(?<!tive )(?<!frac )|(?<=[a-z=:] \$)(?<!tive \$)|(?<=boxed\{)|(?<=[\n\"]))"
-    r"[0-9]{1,15}"
+    r"(?:(?<=[a-z=:#] )(?<!tive |frac |over )|(?<=[a-z=:] \$)(?<!tive \$)"
+    r"|(?<=boxed\{)|(?<=[\n\"])|(?<= \*\*)|(?<=\*\*\$)|(?<=\*\*\\\$))[0-9]{1,15}"
 )
 _NEVER_DIGITS = string.whitespace + string.ascii_letters + string.punctuation
 _NOT_DIGITS = re.compile(r"[^\d.．٫]")
