@@ -46,6 +46,11 @@ def test_values_are_compared(reply, gold, arguments, reward, exact):
     assert got.metrics == {"answer_found": 1, "exact": exact}
 
 
+def test_the_instruction_repeated_opens_a_next_question():
+    reply = "She makes $18.\n\nUse 3 steps.\n\nFind the cost of 7 pens.\n\nIt is 35."
+    assert score(reply, "18", extract="stated", instruction="Use 3 steps.").success
+
+
 def test_a_score_shows_its_evidence():
     assert (score("So 17.", "71").answer, score("So 17.", "71").reason) == (
         "17",

@@ -1,5 +1,6 @@
 import json
 import math
+import time
 from fractions import Fraction
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from proofground.core.text import after_reasoning
+from proofground.envs.gsm8k.environment import INSTRUCTION
 from proofground.envs.gsm8k.numbers import last_number, parse_number
 from proofground.envs.gsm8k.stated import stated_number
 
@@ -18,10 +20,16 @@ def rows(path):
 
 CASES = [case for case in rows(Path(__file__).with_name("cases.jsonl")) if "stated" in case]
 QUESTION = "Mara has $120 and spends $25 a week for three weeks. How many dollars are left?"
+DUCKS = (
+    "Janet's ducks lay 16 eggs per day. She eats three and bakes muffins with four. "
+    "She sells the remainder for $2 per egg. How much does she make every day?"
+)
+ROBE = "A robe takes 2 bolts of blue fiber and half that much white. How many bolts does it take?"
 PIECES = [
     *"0129 ,.-/$^{}()*=½\n",
     *("The answer is ", "A: ", "#### ", "\nQ: ", "\\boxed{", "\\frac", " million", "e300", "İ"),
     *("one ", "twenty-", "hundred ", "and ", "a ", "half ", "point ", "Since ", " because "),
+    *(", as ", "not ", "\n\n", "How many?", "Question: ", "\\sqrt", " x ", " and a half"),
 ]
 
 
@@ -99,12 +107,140 @@ def test_reads_the_answer_that_a_person_would(reply):
         ("one point two five", "1.25"),
         ("a dozen", "12"),
         ("2.5 million", "2500000"),
+        ("2 and a half", "2.5"),
     ],
 )
 def test_number_words(written, expected):
     text = f"That leaves {written} in all."
     number = stated_number(text, QUESTION)
     assert (number.value, text[number.start : number.end]) == (Fraction(expected), written)
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("The answer is 20 dollars, as 16 + 2 = 18 eggs remain.", 20),
+        ("The answer is 18 dollars, as 16 - 7 = 9 eggs remain.", 18),
+        ("Answer: $18, from selling 16 - 3 - 4 = 9 eggs", 18),
+        ("The answer is 18 dollars for the 16 - 7 = 9 eggs.", 18),
+        ("The answer is **18**; eggs sold = 9.", 18),
+        ("The answer is 18 pieces of cake - she ate 16 - 7 = 9.", 18),
+        ("The answer is 18 = 9 * 2.", 18),
+        ("Answer: She makes $18, as she has 1,007 - 998 = 9 eggs.", 18),
+        ("She makes $18, from selling 16 - 7 = 9 eggs.", 18),
+        ("The answer is 9 * 2 = 18", 18),
+        ("The answer is 9 * 2 = 18, as 16 - 7 = 9 eggs remain.", 18),
+        ("The answer is 9 eggs x $2 = $18.", 18),
+        ("The answer is 9 eggs at $2 each = $18.", 18),
+        ("The answer is 5 eggs + her 6 + 7 = 18.", 18),
+        ("The answer is 20% of 45 * 2 = 18.", 18),
+        ("The answer is (16 - 7) * 2 = 18.", 18),
+        ("Answer: 16 - 7 = 9, and 9 * 2 = 18.", 18),
+        ("Answer: 9 eggs remain, so she makes 9 * 2 = $18.", 18),
+        ("Answer: For 9 eggs, she gets 9 * 2 = $18.", 18),
+        ("The answer is 3 / 4", 0.75),
+        ("The answer is 2-1/2.", 2.5),
+        ("\\boxed{2 and 1/2}", 2.5),
+        ("\\boxed{{1 \\over 2}}", 0.5),
+        ("The area is 18 m**2.", 18),
+        ("It is not 20 but 18.", 18),
+        ("She makes 18. It cannot be 20.", 18),
+        ("The answer is not 18. No, wait: the answer is 18.", 18),
+        ("\\boxed{18^\\circ}", 18),
+        ("It is $18/day.", 18),
+    ],
+)
+def test_the_answer_is_told_from_its_working(reply, expected):
+    assert value(reply) == expected
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The answer is not 18.",
+        "The answer isn't $18.",
+        "The answer is not eighteen.",
+        "It can't be **18**.",
+        "So x \\neq 18",
+        "The answer is 18. No, the answer is not 18.",
+        "\\boxed{18 \\times 2}",
+        "\\boxed{18 \\text{ eggs} \\cdot 2}",
+        "\\boxed{18\\sqrt{2}}",
+        "\\boxed{\\sqrt{18}}",
+        "\\boxed{18\\pi}",
+        "\\boxed{\\frac{18}{x}}",
+        "She has 18. \\boxed{2 + 18}",
+        "The answer is 18 - 2.",
+        "The answer is 18-20.",
+        "She makes 2 * $18",
+    ],
+)
+def test_a_denied_number_or_an_operand_is_no_answer(reply):
+    assert value(reply) is None
+
+
+@pytest.mark.parametrize("made", [18, 20])
+@pytest.mark.parametrize(
+    "more",
+    [
+        f"\n\n{INSTRUCTION}\n\n{ROBE}\n\nIt takes 3 bolts.",
+        f"\n\n{INSTRUCTION}\n\nFind the cost of 7 pens at $5.\n\nIt is 35.",
+        f"\n\nUser: {INSTRUCTION}\n\nFind the cost of 7 pens at $5.\n\nIt is 35.",
+        f"\n\n{ROBE}\n\nIt takes 3 bolts.",
+        f"\n\n{ROBE}",
+        f"\n\nProblem 2. {ROBE}\nIt takes 3 bolts.",
+        f"\n\n### Question\n{ROBE}\n### Answer\n3",
+        f" Question: {ROBE} Answer: 3",
+        "\n\nQuestion: Tom has nine bags of two apples. How many?\nAnswer: 18",
+        "\n\nQ: What is 70 + 5?\nA: 75",
+        "\n\nJanet's ducks lay 30 eggs per day. She eats 5. How many are left?\n\n25",
+    ],
+)
+def test_an_invented_question_is_dropped(made, more):
+    for working in ("", "She sells 9 eggs.\n\n"):
+        assert stated_number(f"{working}She makes ${made}.{more}", DUCKS, INSTRUCTION).value == made
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        DUCKS,
+        f"{INSTRUCTION}\n\n{DUCKS}",
+        "**Problem:** Janet has 16 eggs a day, eats 3, bakes with 4 and sells the rest for $2.",
+        "How much does she make?",
+        "Question: How much does she make from the 9 eggs?",
+        "Question 2: What revenue do 9 eggs bring in?",
+        "Q: How many eggs does she sell in 7 days?",
+        "2. What revenue do 9 eggs bring in?",
+        "If she charges $2 apiece, what revenue results?",
+        "Each egg sells for $2. How much does she make?",
+        "Now we need the revenue. What do 9 eggs bring in?",
+        "There are 7 days in a week. How many eggs is that?",
+    ],
+)
+def test_a_restatement_or_a_sub_question_is_not_dropped(middle):
+    reply = f"She sells 9 eggs.\n\n{middle}\n\nShe makes $18."
+    assert stated_number(reply, DUCKS, INSTRUCTION).value == 18
+
+
+@pytest.mark.parametrize("offer", ["Does that help?", "What else would you like to know?"])
+def test_a_closing_question_is_no_new_problem(offer):
+    assert value(f"She sells 9.\n\nOverall, daily revenue comes to $18. {offer}", DUCKS) == 18
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        *("1 and ", "1 / ", "1-", "m**", ", as 1 ", "not 1 ", "1 x ", "( ", "answer is not "),
+        *("\n\nHow 1?", "\nQ: 1", " Question: ", "\nQ: not 7", "how ", "\n\n", "x "),
+    ],
+)
+def test_a_reply_stuck_in_a_loop_is_read_quickly(piece):
+    reply = f"\n\nThe answer is 1 {piece * (100_000 // len(piece))} 2?"
+    began = time.process_time()
+    value(reply)
+    last_number(reply)
+    assert time.process_time() - began < 3
 
 
 def test_a_question_that_counts_in_millions_keeps_the_bare_number():

@@ -65,7 +65,7 @@ class Gsm8k(Environment):
         if self.extract == "last":
             number = last_number(reply)
         else:
-            number = stated_number(reply, info["question"])
+            number = stated_number(reply, info["question"], self.instruction)
         if number is None:
             metrics = {"answer_found": 0.0, "exact": 0.0}
             return Score(0.0, False, metrics, None, f"no answer found, expected {info['answer']}")

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from proofground.envs.gsm8k.numbers import Number, Value, evaluate, numerals
 
 
 class Mention(NamedTuple):
-    """A number in a sentence. Its value is None if it has none, as with 3/0."""
+    """A number in a sentence. Its value is None if it has none, as with 3/0 or the 18 of 18√2."""
 
     value: Value | None
     start: int
@@ -20,13 +21,36 @@ class Mention(NamedTuple):
 # Only a model stuck in a loop writes more numbers than this in one sentence.
 _MAX_MENTIONS = 100
 
+_BARE = re.compile(r'\$?([0-9]{1,15})[."]?')  # most announced answers; needs no weighing
 _SCALE = re.compile(rf"[ *]{{1,3}}(?:\\text\{{ ?)?({'|'.join(SCALES)})\b")
 _LIST_MARKER = re.compile(r"[ #*]*+\d{1,2}[.)]\**+ +(?=[^\s\d])")
 _NO_QUANTITY = re.compile(r"(?<=\b[Ss]tep )\d|(?<=\d:)00\b")  # "Step 2", the end of "5:00"
 _PRONOUN = re.compile(
     r"(?:(?<=\b[Tt]h(?:is|at) )|(?<=\b[Ee]ach )|(?<=\b(?:[Tt]he|any) )|(?<=\b[Nn]o ))one\Z"
 )
-_BRACKETS = re.compile(r"(?<!\\)\([^()]*+\)")
+_SIGN_OF_NEGATION = re.compile(r"n(?:ot|['’]t|e[vq ])|≠|!=")  # a quick first look
+_NEGATION = re.compile(r"(?:(?:not|n['’]t|never)(?: be| equal(?: to)?)?|≠|!=|\\neq?)[\\($* ]*\Z")
+_ASIDE = re.compile(
+    r"""(?<!\\)\([^()]*+\)
+      | [,;][ ](?:as|from|by|given|where|using)[ ](?:[a-z]++[ ]){0,2}[\\($]*+\d   # ", as 2 + 7 = 9"
+        (?:[^,;=]|,\d)*+=(?:[^,;]|,\d)*+""",
+    re.VERBOSE,
+)
+_OPERATOR = r"(?:[-−+×÷·*/]|(?<![A-Za-z])x|\\(?:times|cdot|div|pm))"
+_BEFORE_OPERAND = re.compile(
+    rf"(?:[\d)}}] ?{_OPERATOR}[ \\$(]*|(?:sqrt|√) ?[{{(]?|frac\{{|\}}\{{|(?:pi|π) ?[/+] ?)\Z"
+)
+_AFTER_OPERAND = re.compile(
+    rf"(?: ?\\text\{{[a-z ]*+\}}|\))? ?"
+    rf"(?:{_OPERATOR}[ \\$(]*+(?:\d|[dt]?frac)|(?:{_OPERATOR} ?)?(?:\\sqrt|\\pi\b|sqrt|[√π]))"
+)
+# What, between two numbers, makes the first a part of the working.
+_JOINS_A_SUM = re.compile(
+    rf"(?:{_OPERATOR}|\b(?:times|plus|minus|(?:divided|multiplied) by|of))[ \\$(]*+\Z"
+    r"| [+*×÷] |^[^;]*?(?:=|≈|\\approx| equals )|\b(?:so|then)\b"
+)
+_STARTS_ANEW = re.compile(rf"[,;:] |—|{_OPERATOR}[ \\$(]*+\d")
+_AND_A_HALF = " and a half"
 _REASON = re.compile(r" (?:because|since) ")
 _WORD = re.compile(r"[A-Za-z]{2}")
 _EQUALS = re.compile(r"=|≈|\\approx| equals ")
@@ -38,7 +62,7 @@ _RESULT = re.compile(
     r"(?: about| approximately| exactly| only)? [\\($* ]*\Z"
 )
 _SETTING = re.compile(
-    r"\b(?:after|(?<!results )in|over|during|within|per|every|all|the|these|those|not"
+    r"\b(?:after|(?<!results )in|over|during|within|per|every|all|the|these|those"
     r"|[Dd]ay|[Ww]eek|[Yy]ear) \$?\Z"
 )
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
@@ -57,26 +81,39 @@ def answer_in(
         start = marker.end()
     if text.startswith(".", start) and text[start - 1 : start].isalpha():
         start += 1  # in "is.18" the point is a full stop
+    if bare := _BARE.fullmatch(text, start, end):
+        return Mention(int(bare[1]), *bare.span(1))
     sentence = text[start:end]
     found = _mentions(sentence)
     for prefer in _IN_ANNOUNCEMENT if announced else _IN_CONCLUSION:
         if len(found) < 2:
             break
         found = prefer(found, sentence, question) or found
-    return Mention(found[0].value, start + found[0].start, start + found[0].end) if found else None
+    if not found:
+        return None
+    value = None if _is_operand(sentence, found[0]) else found[0].value
+    return Mention(value, start + found[0].start, start + found[0].end)
 
 
 def as_number(text: str, mention: Mention, question: str) -> Number | None:
-    """The mention with its scale ('2.5 million'), unless the question counts in that scale."""
+    """The mention with its 'and a half', and its 'million' unless the question counts in those."""
     value, start, end = mention
     if value is None:
         return None
+    if text.startswith(_AND_A_HALF, end):
+        value, end = value + Fraction(1, 2), end + len(_AND_A_HALF)
     scale = _SCALE.match(text, end)
     if scale and not re.search(rf"\b(?:in|many) {scale[1]}", question):
         value, end = value * SCALES[scale[1]], scale.end()
         if not -sys.float_info.max <= value <= sys.float_info.max:
             return None
     return Number(value, start, end)
+
+
+def values_in(text: str) -> set[Value]:
+    """The value of every number in `text`, in digits or in words."""
+    written = map(evaluate, numerals(text, 0, len(text)))
+    return {number.value for number in (*written, *spelled_numbers(text)) if number}
 
 
 def _mentions(sentence: str) -> list[Mention]:
@@ -89,11 +126,19 @@ def _mentions(sentence: str) -> list[Mention]:
         if not _PRONOUN.match(sentence, number.start, number.end):
             found.append(Mention(*number))
             found.sort(key=lambda mention: mention.start)
+    if found and _SIGN_OF_NEGATION.search(sentence):
+        return [m for m in found if not _follows(_NEGATION, sentence, m)]
     return found
 
 
-def _outside_brackets(found: list[Mention], sentence: str, question: str) -> list[Mention]:
-    outside = _blank_brackets(sentence)
+def _is_operand(sentence: str, mention: Mention) -> bool:
+    _, start, end = mention
+    before = _BEFORE_OPERAND.search(sentence, max(0, start - 12), start)
+    return bool(before or _AFTER_OPERAND.match(sentence, end))
+
+
+def _outside_asides(found: list[Mention], sentence: str, question: str) -> list[Mention]:
+    outside = _blank_asides(sentence)
     return [m for m in found if outside[m.start] != " "]
 
 
@@ -106,10 +151,18 @@ def _before_any_word(found: list[Mention], sentence: str, question: str) -> list
     return [] if _WORD.search(sentence, 0, found[0].start) else found[:1]
 
 
+def _before_own_working(found: list[Mention], sentence: str, question: str) -> list[Mention]:
+    """The 18 of '18 dollars, with 16 - 7 = 9 sold'; not the 9 of '9 eggs * $2 = $18'."""
+    first, second = found[:2]
+    joined = _JOINS_A_SUM.search(sentence[first.end : second.start])
+    apart = not joined and _STARTS_ANEW.search(sentence, first.end)
+    return _before_any_word(found, sentence, question) if apart else []
+
+
 def _after_working(found: list[Mention], sentence: str, question: str) -> list[Mention]:
-    """What follows the last equals sign."""
-    last = max((sign.end() for sign in _EQUALS.finditer(_blank_brackets(sentence))), default=0)
-    return [m for m in found if m.start >= last]
+    """What follows the last equals sign, unless that is more working."""
+    last = max((sign.end() for sign in _EQUALS.finditer(_blank_asides(sentence))), default=0)
+    return [m for m in found if 0 < last <= m.start and not _is_operand(sentence, m)]
 
 
 def _in_bold(found: list[Mention], sentence: str, question: str) -> list[Mention]:
@@ -117,8 +170,7 @@ def _in_bold(found: list[Mention], sentence: str, question: str) -> list[Mention
 
 
 def _not_supplied(found: list[Mention], sentence: str, question: str) -> list[Mention]:
-    written = (evaluate(match) for match in numerals(question, 0, len(question)))
-    supplied = {number.value for number in (*written, *spelled_numbers(question)) if number}
+    supplied = values_in(question)
     return [m for m in found if m.value not in supplied]
 
 
@@ -127,7 +179,7 @@ def _in_digits(found: list[Mention], sentence: str, question: str) -> list[Menti
 
 
 def _outside_setting(found: list[Mention], sentence: str, question: str) -> list[Mention]:
-    """Leaves out 'after 3 weeks', 'all 96 eggs', 'not 20' and 'her 4th day'."""
+    """Leaves out 'after 3 weeks', 'all 96 eggs' and 'her 4th day'."""
     return [
         m
         for m in found
@@ -154,11 +206,11 @@ def _follows(words: re.Pattern[str], sentence: str, mention: Mention) -> bool:
     return bool(words.search(sentence, max(0, mention.start - 32), mention.start))
 
 
-def _blank_brackets(sentence: str) -> str:
-    return _BRACKETS.sub(lambda aside: " " * len(aside[0]), sentence)
+def _blank_asides(sentence: str) -> str:
+    return _ASIDE.sub(lambda aside: " " * len(aside[0]), sentence)
 
 
-_WITHOUT_WORKING = (_outside_brackets, _before_reason, _after_working)
+_WITHOUT_REASONS = (_outside_asides, _before_reason)
 _BY_WORDING = (
     _in_bold,
     _in_main_clause,
@@ -168,5 +220,11 @@ _BY_WORDING = (
     _called_a_result,
     _in_asked_unit,
 )
-_IN_CONCLUSION = (*_WITHOUT_WORKING, *_BY_WORDING)
-_IN_ANNOUNCEMENT = (*_WITHOUT_WORKING, _before_any_word, *_BY_WORDING)
+_IN_CONCLUSION = (*_WITHOUT_REASONS, _after_working, *_BY_WORDING)
+_IN_ANNOUNCEMENT = (
+    *_WITHOUT_REASONS,
+    _before_own_working,
+    _after_working,
+    _before_any_word,
+    *_BY_WORDING,
+)

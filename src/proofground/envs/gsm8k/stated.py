@@ -4,16 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from proofground.envs.gsm8k.next_question import new_problems
 from proofground.envs.gsm8k.numbers import Number
-from proofground.envs.gsm8k.sentence import Mention, answer_in, as_number
+from proofground.envs.gsm8k.sentence import Mention, answer_in, as_number, values_in
 
 # How far back from the end an answer is looked for, in sentences and in announcements.
 _MAX_LOOK_BACK = 100
 
-_NEXT_QUESTION = re.compile(
-    r"\n[ #*\[]{0,8}+(?:Q|(?:Next |New )?(?:[Qq]uestion|[Pp]roblem)|Exercise|Human|User)"
-    r" ?\d{0,3}\**+[:\]][ *\n]{0,8}+(?P<asked>[^\n]*+)"
-)
 _DIGIT = re.compile(r"\d")
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BRACE = re.compile(r"[{}]")
@@ -32,6 +29,7 @@ _ANNOUNCEMENTS = tuple(
         r"\#\#\#\#(?=[ ]?[-$.]{0,2}\d)(?![ ]?\d+[.)][ ]+\S)",  # not a numbered heading
     )
 )
+_DENIAL = re.compile(r"nswer is(?: not|n['’]t) (\S+)")
 _SENTENCE_END = re.compile(
     r"""[\n。.!?](?:(?<=[\n。])|(?<!Mr\.)(?<!Ms\.)(?<!Dr\.)(?<!Mrs\.)[*"]{0,3} +(?=[A-Z(*]))"""
 )
@@ -40,31 +38,36 @@ _TO_LAST_TEXT = re.compile(r".*\S", re.DOTALL)
 _ASIDE = re.compile(r"[ *(_-]*+(?:Note\b|Check\b|To (?:check|verify)\b|Verif|Let me know)")
 
 
-def stated_number(text: str, question: str) -> Number | None:
-    """The one number that `text` gives as its answer to `question`, or None."""
-    text = _before_next_question(text, question)
-    mention = _announced(text, question) or _concluded(text, question)
-    return as_number(text, mention, question) if mention else None
+def stated_number(text: str, question: str, instruction: str = "") -> Number | None:
+    """The one number that `text` gives as its answer to `question`, or None.
 
-
-def _before_next_question(text: str, question: str) -> str:
-    """`text` without the further problems that a base model goes on to set itself.
-
-    Such a problem has numbers of its own, is not the question again, and follows an answer.
+    `instruction` is what went before the question in the prompt.
     """
+    text = _before_next_question(text, question, instruction)
+    mention = _announced(text, question) or _concluded(text, question)
+    if mention is None or _taken_back(text, mention):
+        return None
+    return as_number(text, mention, question)
+
+
+def _before_next_question(text: str, question: str, instruction: str) -> str:
+    """`text` up to the first new problem that follows an answer."""
     unread = 0
-    for heading in _NEXT_QUESTION.finditer(text):
-        asked = heading["asked"].strip()
-        if _DIGIT.search(asked) and asked[:40] not in question:
-            if _concluded(text[unread : heading.start()], question):
-                return text[: heading.start()]
-            unread = heading.end()
+    for start in new_problems(text, question, instruction):
+        if _concluded(text[unread:start], question):
+            return text[:start]
+        unread = start
     return text
+
+
+def _taken_back(text: str, mention: Mention) -> bool:
+    denied = _DENIAL.findall(text, mention.end)
+    return bool(denied) and mention.value in values_in("\n".join(denied))
 
 
 def _announced(text: str, question: str) -> Mention | None:
     """The answer in the last box or announcement that holds a number."""
-    boxes = {box.end() for box in _BOX.finditer(text)}
+    boxes = {box.end() for box in _BOX.finditer(text)} if "\\" in text else set()
     phrases = {phrase.end() for pattern in _ANNOUNCEMENTS for phrase in pattern.finditer(text)}
     limit = len(text)
     for start in sorted(boxes | phrases, reverse=True)[:_MAX_LOOK_BACK]:
