@@ -278,7 +278,7 @@ def test_another_address_needs_a_token(host, cli, monkeypatch):
     monkeypatch.setattr(server, "listening", lambda *_: pytest.fail("it would have listened"))
     result = cli("serve", SORT_WORDS, "--host", host)
     assert (result.status, result.err.count("\n")) == (2, 1)
-    assert "--token-variable" in result.err
+    assert "--token-var" in result.err
     monkeypatch.setenv("SERVE_TOKEN", TOKEN)
     assert Access.read(host, "SERVE_TOKEN").token == TOKEN
 

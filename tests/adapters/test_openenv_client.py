@@ -89,7 +89,7 @@ def test_200_races_at_once_do_not_mix(client):
 
 
 def test_the_token_goes_in_a_header(client):
-    with served(SORT_WORDS, "--token-variable", "SERVE_TOKEN") as url:
+    with served(SORT_WORDS, "--token-var", "SERVE_TOKEN") as url:
         with pytest.raises(ConnectionError, match="401"), client(base_url=url).sync():
             pass
         with client(base_url=url, headers={"Authorization": f"Bearer {TOKEN}"}).sync() as remote:

@@ -1,21 +1,23 @@
+import sys
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Annotated
 
-import typer
+import click
 
 from proofground.cli import options
 from proofground.cli.output import console, print_json
 
 
-def command(
-    env: options.EnvName,
-    arguments: options.EnvArguments = None,
-    num_examples: Annotated[
-        int, typer.Option("-n", "--num-examples", metavar="N", help="How many tasks; -1 is all.")
-    ] = 100,
-    as_json: options.Json = False,
-) -> None:
-    """Find out what a reward pays for, before training on it. Exits 1 if a check fails."""
+@click.command("audit")
+@options.env
+@options.env_arguments
+@options.num_examples(default=100)
+@options.as_json
+def command(env: str, arguments: Sequence[str], num_examples: int, as_json: bool) -> None:
+    """Find out what a reward pays for, before training on it.
+
+    ENV is a name from `proofground list`, or a .py file. Exits 1 if a check fails.
+    """
     from rich.console import Console
 
     from proofground.auditing.auditor import audit
@@ -29,4 +31,4 @@ def command(
     else:
         console().print(audit_view(result))
     if not result.passed:
-        raise typer.Exit(1)
+        sys.exit(1)

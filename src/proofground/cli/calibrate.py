@@ -1,31 +1,23 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from proofground.cli import options
 from proofground.cli.output import console, print_json, warn
 from proofground.core.paths import user_path
 
 
-def command(
-    folder: Annotated[
-        Path, typer.Argument(metavar="RUN", help="The folder of a run of a code environment.")
-    ],
-    alpha: Annotated[
-        float,
-        typer.Option("--alpha", metavar="ALPHA", help="The share of intervals that may miss."),
-    ] = 0.1,
-    out: Annotated[
-        Path | None,
-        typer.Option("--out", metavar="FILE", help="By default, `calibration.json` in the run."),
-    ] = None,
-    as_json: options.Json = False,
-) -> None:
-    """Fit intervals for how much of its suite a solution passes, given its visible tests.
+@click.command("calibrate")
+@click.argument("folder", metavar="RUN", type=Path)
+@click.option("--alpha", metavar="ALPHA", default=0.1, help="The share of intervals that may miss.")
+@click.option("--out", metavar="FILE", type=Path, help="By default, calibration.json in the run.")
+@options.as_json
+def command(folder: Path, alpha: float, out: Path | None, as_json: bool) -> None:
+    """Fit intervals for a solution's pass rate from its visible tests.
 
-    Example: `proofground calibrate runs/mine --alpha 0.1 --out calibration.json`
+    RUN is the folder of a run of a code environment.
     """
     from proofground.envs.code.calibration import Group, write_calibration
     from proofground.runs.calibrating import calibrate, try_out

@@ -1,22 +1,22 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from proofground.cli import options
 from proofground.cli.output import console, print_json, warn
 
 
-def command(
-    first: Annotated[Path, typer.Argument(metavar="RUN_A", help="A run's folder.")],
-    second: Annotated[Path, typer.Argument(metavar="RUN_B", help="Another, on the same tasks.")],
-    count: Annotated[
-        int, typer.Option("-n", min=0, metavar="N", help="How many flipped tasks to list each way.")
-    ] = 10,
-    as_json: options.Json = False,
-) -> None:
-    """Pair two runs by task, and say whether they differ by more than noise."""
+@click.command("compare")
+@click.argument("first", metavar="RUN_A", type=Path)
+@click.argument("second", metavar="RUN_B", type=Path)
+@options.count(default=10, help="How many flipped tasks to list each way.")
+@options.as_json
+def command(first: Path, second: Path, count: int, as_json: bool) -> None:
+    """Say whether two runs differ by more than noise.
+
+    RUN_A and RUN_B are the folders of runs on the same tasks, which are paired.
+    """
     from proofground.report.findings import comparison_view
     from proofground.runs.comparison import compare
     from proofground.runs.run import Run

@@ -1,7 +1,8 @@
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import typer
+import click
 
 from proofground.cli.output import console, tell
 from proofground.core.errors import ProofgroundError, UsageError
@@ -31,21 +32,16 @@ _BASELINE_TASKS = 50
 _REAL_DATA_COMMAND = "eval gsm8k-last-number -m local -n 32"
 
 
-def command(
-    model: Annotated[
-        str,
-        typer.Option(
-            "-m",
-            "--model",
-            metavar="MODEL",
-            help="`local`, `local:HUB_ID_OR_FOLDER`, or `none` for the baselines alone.",
-        ),
-    ] = "local",
-    out: Annotated[
-        Path | None,
-        typer.Option("--out", metavar="DIR", help="Where the runs go. By default under `runs/`."),
-    ] = None,
-) -> None:
+@click.command("demo")
+@click.option(
+    "-m",
+    "--model",
+    metavar="MODEL",
+    default="local",
+    help="local, local:HUB_ID_OR_FOLDER, or none for the baselines alone.",
+)
+@click.option("--out", metavar="DIR", type=Path, help="Where the runs go. By default under runs/.")
+def command(model: str, out: Path | None) -> None:
     """Play the baselines and a small local model on built-in data."""
     from proofground.envs.registry import load_environment
     from proofground.report.page import write_page
@@ -54,7 +50,7 @@ def command(
     from proofground.runs.folders import new_folder
 
     if model != "none" and model.partition(":")[0] != "local":
-        raise typer.BadParameter("use local, local:HUB_ID_OR_FOLDER or none", param_hint="-m")
+        raise UsageError("the demo's -m is local, local:HUB_ID_OR_FOLDER or none; or use eval")
     folder, terminal = out or new_folder("demo"), console()
     runs: list[Run] = []
     for act in _ACTS:
@@ -93,14 +89,13 @@ def command(
     terminal.print(plain("\nNow for real data:\n"))
     terminal.print(plain(f"  {_program()} {_REAL_DATA_COMMAND}", "bold"), soft_wrap=True)
     if any(run.summary.errors for run in runs):
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _program() -> str:
     """How to call us again: `make demo` runs us from a folder that is not on the PATH."""
     import shlex
     import shutil
-    import sys
 
     if shutil.which("proofground"):
         return "proofground"

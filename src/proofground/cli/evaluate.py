@@ -1,91 +1,90 @@
-from typing import Annotated, Any, Literal, cast
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from proofground.cli import options
 
+if TYPE_CHECKING:
+    from proofground.core.episode import Split
 
-def _endpoint_option(*flags: str, metavar: str, help: str) -> Any:
-    return typer.Option(*flags, metavar=metavar, help=help, rich_help_panel="Endpoint")
 
-
+@click.command("eval")
+@options.env
+@click.option(
+    "-m",
+    "--model",
+    metavar="MODEL",
+    required=True,
+    help="A name at the endpoint, local, local:HUB_ID_OR_FOLDER or baseline:NAME.",
+)
+@options.env_arguments
+@options.num_examples(default=-1)
+@click.option(
+    "-r",
+    "--rollouts-per-example",
+    "rollouts",
+    metavar="N",
+    default=1,
+    help="Episodes of each task.",
+)
+@click.option(
+    "-c",
+    "--max-concurrent",
+    "concurrency",
+    metavar="N",
+    type=int,
+    help="Episodes at once; by default 32, or 16 for a local model.",
+)
+@click.option("-t", "--max-tokens", metavar="N", type=int, help="The cap on one reply.")
+@click.option("-T", "--temperature", metavar="T", type=float, help="0 is greedy.")
+@options.split
+@options.out
+@options.as_json
+@options.ray
+@click.option(
+    "-b",
+    "--api-base-url",
+    "base_url",
+    metavar="URL",
+    help="The endpoint, such as http://localhost:8000/v1. By default OPENAI_BASE_URL, or OpenAI.",
+)
+@click.option(
+    "-k",
+    "--api-key-var",
+    "key_variable",
+    metavar="NAME",
+    help="The environment variable that holds the endpoint's key.",
+)
+@click.option("--api", metavar="API", default="chat", help="chat, or completions for base models.")
+@click.option("--extra-body", metavar="JSON", help="More fields for each request.")
+@click.option("--timeout", metavar="SECONDS", type=float, default=600, help="The wait for one try.")
+@click.option("--retries", metavar="N", default=5, help="Further tries of a failed request.")
 def command(
-    env: options.EnvName,
-    model: Annotated[
-        str,
-        typer.Option(
-            "-m",
-            "--model",
-            metavar="MODEL",
-            help="A name at the endpoint, `local`, `local:HUB_ID_OR_FOLDER` or `baseline:NAME`.",
-        ),
-    ],
-    arguments: options.EnvArguments = None,
-    num_examples: Annotated[
-        int, typer.Option("-n", "--num-examples", metavar="N", help="How many tasks; -1 is all.")
-    ] = -1,
-    rollouts: Annotated[
-        int,
-        typer.Option("-r", "--rollouts-per-example", metavar="N", help="Episodes of each task."),
-    ] = 1,
-    concurrency: Annotated[
-        int | None,
-        typer.Option(
-            "-c",
-            "--max-concurrent",
-            metavar="N",
-            help="Episodes at once; by default 32, or 16 for a local model.",
-        ),
-    ] = None,
-    max_tokens: Annotated[
-        int | None, typer.Option("-t", "--max-tokens", metavar="N", help="The cap on one reply.")
-    ] = None,
-    temperature: Annotated[
-        float | None, typer.Option("-T", "--temperature", metavar="T", help="0 is greedy.")
-    ] = None,
-    split: options.SplitName = "eval",
-    out: options.Out = None,
-    as_json: options.Json = False,
-    ray: options.Ray = None,
-    base_url: Annotated[
-        str | None,
-        _endpoint_option(
-            "-b",
-            "--api-base-url",
-            metavar="URL",
-            help="Such as `http://localhost:8000/v1`. By default `OPENAI_BASE_URL`, or OpenAI.",
-        ),
-    ] = None,
-    key_variable: Annotated[
-        str | None,
-        _endpoint_option(
-            "-k",
-            "--api-key-var",
-            metavar="NAME",
-            help="The environment variable that holds the key.",
-        ),
-    ] = None,
-    api: Annotated[
-        Literal["chat", "completions"],
-        _endpoint_option("--api", metavar="API", help="`chat`, or `completions` for base models."),
-    ] = "chat",
-    extra_body: Annotated[
-        str | None,
-        _endpoint_option("--extra-body", metavar="JSON", help="More fields for each request."),
-    ] = None,
-    timeout: Annotated[
-        float, _endpoint_option("--timeout", metavar="SECONDS", help="The wait for one attempt.")
-    ] = 600,
-    retries: Annotated[
-        int, _endpoint_option("--retries", metavar="N", help="Further tries of a failed request.")
-    ] = 5,
+    env: str,
+    model: str,
+    arguments: Sequence[str],
+    num_examples: int,
+    rollouts: int,
+    concurrency: int | None,
+    max_tokens: int | None,
+    temperature: float | None,
+    split: "Split",
+    out: Path | None,
+    as_json: bool,
+    ray: str | None,
+    extra_body: str | None,
+    **endpoint: Any,
 ) -> None:
     """Play a model on an environment, store the run and sum it up.
 
-    Example: `proofground eval gsm8k-last-number -m local -n 32`
+    ENV is a name from `proofground list`, or a .py file.
+
+    \b
+        proofground eval gsm8k-last-number -m local -n 32
     """
     from proofground.cli.running import run_and_report
-    from proofground.core.episode import Split
     from proofground.models.choose import Connection
     from proofground.models.model import Sampling
     from proofground.runs.plan import plan_evaluation
@@ -93,15 +92,8 @@ def command(
     environment = options.environment(env, arguments)
     body = None if extra_body is None else options.json_object("--extra-body", extra_body)
     sampling = Sampling(max_tokens, temperature)
-    connection = Connection(base_url, key_variable, api, body, timeout, retries)
+    connection = Connection(extra_body=body, **endpoint)
     plan = plan_evaluation(
-        environment,
-        model,
-        sampling,
-        connection,
-        cast(Split, split),
-        num_examples,
-        rollouts,
-        concurrency,
+        environment, model, sampling, connection, split, num_examples, rollouts, concurrency
     )
     run_and_report(plan, out, as_json, ray)

@@ -1,21 +1,22 @@
 import json
 from dataclasses import MISSING
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from proofground.cli import options
 from proofground.cli.output import console, print_json, warn
 from proofground.core.errors import UsageError
 
 
-def command(
-    env: Annotated[
-        str | None, typer.Argument(metavar="ENV", help="Only this one: a name or a `.py` file.")
-    ] = None,
-    as_json: options.Json = False,
-) -> None:
-    """List the environments and their arguments."""
+@click.command("list")
+@click.argument("env", required=False)
+@options.as_json
+def command(env: str | None, as_json: bool) -> None:
+    """List the environments and their arguments.
+
+    With ENV, a name or a .py file, only that one.
+    """
     from proofground.envs.registry import environment_names
     from proofground.report.terminal import plain, table
 

@@ -1,58 +1,63 @@
 """Options that several commands share."""
 
 import json
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from proofground.core.errors import UsageError, quote
 
 if TYPE_CHECKING:
     from proofground.core.environment import Environment
 
-EnvName = Annotated[
-    str,
-    typer.Argument(metavar="ENV", help="A name from `proofground list`, or a `.py` file."),
-]
-EnvArguments = Annotated[
-    list[str] | None,
-    typer.Option(
-        "-a",
-        "--env-args",
-        metavar="KEY=VALUE",
-        help="An argument of the environment, or a JSON object of them. May be repeated.",
-    ),
-]
-Out = Annotated[
-    Path | None,
-    typer.Option(
-        "--out",
-        metavar="DIR",
-        help="The run's folder; the same command resumes it. By default, one under `runs/`.",
-    ),
-]
-Ray = Annotated[
-    str | None,
-    typer.Option("--ray", metavar="ADDRESS", help="Grade on this Ray cluster; `local` starts one."),
-]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-SplitName = Annotated[str, typer.Option("--split", metavar="SPLIT", help="`eval` or `train`.")]
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+env = click.argument("env")
+env_arguments = click.option(
+    "-a",
+    "--env-args",
+    "arguments",
+    metavar="KEY=VALUE",
+    multiple=True,
+    help="An argument of the environment, or a JSON object of them. May be repeated.",
+)
+out = click.option(
+    "--out",
+    metavar="DIR",
+    type=Path,
+    help="The run's folder; the same command resumes it. By default, one under runs/.",
+)
+ray = click.option("--ray", metavar="ADDRESS", help="Grade on this Ray cluster; local starts one.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+split = click.option("--split", metavar="SPLIT", default="eval", help="eval or train.")
 
 
-def environment(name: str, typed: list[str] | None) -> "Environment":
+def num_examples(default: int) -> Decorator:
+    help = "How many tasks; -1 is all."
+    return click.option("-n", "--num-examples", metavar="N", default=default, help=help)
+
+
+def count(default: int, help: str) -> Decorator:
+    return click.option(
+        "-n", "count", metavar="N", type=click.IntRange(0), default=default, help=help
+    )
+
+
+def environment(name: str, typed: Sequence[str]) -> "Environment":
     from proofground.envs.registry import find_environment, make_environment
 
     kind = find_environment(name)
     return make_environment(kind, typed_arguments(kind, typed))
 
 
-def typed_arguments(kind: type["Environment"], typed: list[str] | None) -> dict[str, Any]:
+def typed_arguments(kind: type["Environment"], typed: Sequence[str]) -> dict[str, Any]:
     from proofground.core.arguments import arguments_of, check_names
 
     declared = arguments_of(kind)
     arguments: dict[str, Any] = {}
-    for text in typed or []:
+    for text in typed:
         if text.lstrip().startswith("{"):
             arguments |= json_object("-a", text)
             continue

@@ -1,8 +1,10 @@
 import random
+import sys
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from proofground.cli import options
 from proofground.cli.output import INTERRUPTED, console, tell
@@ -14,23 +16,21 @@ if TYPE_CHECKING:
     from proofground.core.episode import Episode, Split, Task
 
 
-def command(
-    env: options.EnvName,
-    arguments: options.EnvArguments = None,
-    task: Annotated[
-        str | None,
-        typer.Option(
-            "--task", metavar="ID", help="A task's id or position; by default a random one."
-        ),
-    ] = None,
-    split: options.SplitName = "eval",
-) -> None:
-    """Play one episode yourself. Ctrl-D gives up."""
+@click.command("play")
+@options.env
+@options.env_arguments
+@click.option("--task", metavar="ID", help="A task's id or position; by default a random one.")
+@options.split
+def command(env: str, arguments: Sequence[str], task: str | None, split: "Split") -> None:
+    """Play one episode yourself.
+
+    ENV is a name from `proofground list`, or a .py file. Ctrl-D gives up.
+    """
     from proofground.report.terminal import plain, print_message, print_screen, print_verdict
 
     environment = options.environment(env, arguments)
     terminal = console()
-    episode = environment.start(_choose(environment, cast("Split", split), task))
+    episode = environment.start(_choose(environment, split, task))
     terminal.print(plain(episode.task.id, "bold"))
     shown = 0
     while not episode.done:
@@ -58,7 +58,7 @@ def _ask(env: "Environment", episode: "Episode", prompt: str) -> str:
         except (EOFError, KeyboardInterrupt) as left:
             print(f"\n{printable(env._debrief(episode))}")
             tell("Left before the end, so there is no score.")
-            raise typer.Exit(1 if isinstance(left, EOFError) else INTERRUPTED) from None
+            sys.exit(1 if isinstance(left, EOFError) else INTERRUPTED)
 
 
 def _lines() -> str:

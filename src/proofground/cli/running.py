@@ -1,11 +1,12 @@
 """What `eval` and `score` do with a plan, and how a run's summary is printed."""
 
+import os
 import sys
+import threading
 from contextlib import redirect_stdout
 from dataclasses import asdict, replace
 from pathlib import Path
-
-import typer
+from typing import NoReturn
 
 from proofground.cli.output import INTERRUPTED, complain, console, print_json, tell, warn
 from proofground.core.errors import OutageError
@@ -23,16 +24,24 @@ def run_and_report(plan: Plan, out: Path | None, as_json: bool, ray: str | None)
         run = execute(plan, folder, progress=True) if ray is None else _on_ray(plan, folder, ray)
     except KeyboardInterrupt:
         tell(f"Stopped. Finished episodes are in {folder}; the same command resumes.")
-        raise typer.Exit(INTERRUPTED) from None
+        _leave_at_once()
     except OutageError as error:
         run = Run(folder)
         if run.summary.scored or as_json:
             print_summary(run, as_json)
         complain(f"{error}. Finished episodes are in {folder}; the same command resumes.")
-        raise typer.Exit(1) from None
+        sys.exit(1)
     print_summary(run, as_json)
     if run.summary.errors:
-        raise typer.Exit(1)
+        sys.exit(1)
+
+
+def _leave_at_once() -> NoReturn:
+    """Python would wait for each thread that is still grading. The sandbox tidies up by itself."""
+    if threading.active_count() == 1:
+        sys.exit(INTERRUPTED)
+    sys.stdout.flush()
+    os._exit(INTERRUPTED)
 
 
 def _on_ray(plan: Plan, folder: Path, address: str) -> Run:

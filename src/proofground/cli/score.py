@@ -1,30 +1,30 @@
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from proofground.cli import options
 from proofground.core.paths import user_path
 
 
+@click.command("score")
+@options.env
+@click.argument("file", type=Path)
+@options.env_arguments
+@options.out
+@options.as_json
+@options.ray
 def command(
-    env: options.EnvName,
-    file: Annotated[
-        Path,
-        typer.Argument(
-            metavar="FILE",
-            help="A run's folder, or a table with `completion`, and `task_id` or the task's "
-            "own columns (for maths, `question` and `answer`).",
-        ),
-    ],
-    arguments: options.EnvArguments = None,
-    out: options.Out = None,
-    as_json: options.Json = False,
-    ray: options.Ray = None,
+    env: str, file: Path, arguments: Sequence[str], out: Path | None, as_json: bool, ray: str | None
 ) -> None:
-    """Score recorded replies, or a stored run under other arguments, into a new run.
+    """Score recorded replies or a stored run, into a new run.
 
-    Example: `proofground score gsm8k-last-number replies.jsonl -a extract=stated`
+    ENV is a name from `proofground list`, or a .py file. FILE is a run's folder, to score under
+    other arguments, or a table with `completion`, and `task_id` or the task's own columns (for
+    maths, `question` and `answer`).
+
+    \b
+        proofground score gsm8k-last-number replies.jsonl -a extract=stated
     """
     from proofground.cli.running import run_and_report
     from proofground.envs.registry import find_environment

@@ -1,68 +1,73 @@
 import signal
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, suppress
-from typing import Annotated, cast
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from proofground.cli import options
 from proofground.cli.output import complain, tell
 from proofground.core.errors import UsageError
 from proofground.core.limits import MAX_CONCURRENCY, MAX_ROW_BYTES
 
+if TYPE_CHECKING:
+    from proofground.core.episode import Split
 
+
+def _limit(flag: str, default: int, most: int, help: str) -> options.Decorator:
+    return click.option(flag, metavar="N", type=click.IntRange(1, most), default=default, help=help)
+
+
+@click.command("serve")
+@options.env
+@options.env_arguments
+@click.option(
+    "--split", metavar="SPLIT", default="train", help="eval or train, for a reset that names none."
+)
+@click.option(
+    "--host", metavar="ADDRESS", default="127.0.0.1", help="Any but loopback needs a token."
+)
+@click.option(
+    "--port", metavar="N", type=click.IntRange(0, 65535), default=8000, help="0 takes a free one."
+)
+@click.option(
+    "--token-var",
+    "token_variable",
+    metavar="NAME",
+    help="The environment variable with the token that clients must send.",
+)
+@_limit("--max-episodes", 512, MAX_CONCURRENCY, "Connections at once.")
+@_limit("--max-message-bytes", 4 * 2**20, MAX_ROW_BYTES, "A larger message closes its connection.")
+@_limit("--idle-seconds", 900, 10**6, "A client that is silent for longer is dropped.")
 def command(
-    env: options.EnvName,
-    arguments: options.EnvArguments = None,
-    split: Annotated[
-        str,
-        typer.Option(
-            "--split", metavar="SPLIT", help="`eval` or `train`, for a reset that names none."
-        ),
-    ] = "train",
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token.")
-    ] = "127.0.0.1",
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")
-    ] = 8000,
-    token_variable: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="The environment variable with the token that clients must send."
-        ),
-    ] = None,
-    max_episodes: Annotated[
-        int, typer.Option(min=1, max=MAX_CONCURRENCY, metavar="N", help="Connections at once.")
-    ] = 512,
-    max_message_bytes: Annotated[
-        int,
-        typer.Option(
-            min=1, max=MAX_ROW_BYTES, metavar="N", help="A larger message closes its connection."
-        ),
-    ] = 4 * 2**20,
-    idle_seconds: Annotated[
-        int,
-        typer.Option(
-            min=1, max=10**6, metavar="N", help="A client that is silent for longer is dropped."
-        ),
-    ] = 900,
+    env: str,
+    arguments: Sequence[str],
+    split: "Split",
+    host: str,
+    port: int,
+    token_variable: str | None,
+    max_episodes: int,
+    max_message_bytes: int,
+    idle_seconds: int,
 ) -> None:
-    """Serve an environment to any trainer, by OpenEnv's protocol. Ctrl-C stops it."""
+    """Serve an environment to any trainer, by OpenEnv's protocol.
+
+    ENV is a name from `proofground list`, or a .py file. Ctrl-C stops the server.
+    """
     import asyncio
 
     from proofground.adapters.openenv.access import Access
     from proofground.adapters.openenv.server import Limits, listening
-    from proofground.core.episode import Split
 
     access = Access.read(host, token_variable)
-    environment, default = options.environment(env, arguments), cast(Split, split)
+    environment = options.environment(env, arguments)
     # Missing data or a missing sandbox is said now, and not to the first client.
-    if not (tasks := environment.tasks(default)):
+    if not (tasks := environment.tasks(split)):
         raise UsageError(f"the {split} split has no tasks; check the arguments and --split")
     environment.start(tasks[0])
 
     limits = Limits(max_message_bytes, max_episodes, idle_seconds)
-    server = listening(environment, default, access, port, limits, complain)
+    server = listening(environment, split, access, port, limits, complain)
     try:
         asyncio.run(_until_stopped(server, f"{environment.name} ({len(tasks):,} {split} tasks)"))
     except KeyboardInterrupt:

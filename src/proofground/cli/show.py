@@ -1,31 +1,27 @@
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from proofground.cli import options
 from proofground.cli.output import console, tell
 from proofground.core.errors import UsageError, quote
 
 
+@click.command("show")
+@click.argument("folder", metavar="[RUN]", type=Path, required=False)
+@options.count(default=3, help="How many transcripts to show.")
+@click.option("--task", metavar="ID", help="Only episodes of this task.")
+@click.option("--failed", is_flag=True, help="Only those without success.")
+@click.option("--errors", is_flag=True, help="Show errors, not transcripts.")
+@click.option("--json", "as_json", is_flag=True, help="Print only the summary, as one JSON object.")
 def command(
-    folder: Annotated[
-        Path | None,
-        typer.Argument(metavar="RUN", help="A run's folder; by default the latest under `runs/`."),
-    ] = None,
-    count: Annotated[
-        int, typer.Option("-n", min=0, metavar="N", help="How many transcripts to show.")
-    ] = 3,
-    task: Annotated[
-        str | None, typer.Option("--task", metavar="ID", help="Only episodes of this task.")
-    ] = None,
-    failed: Annotated[bool, typer.Option("--failed", help="Only those without success.")] = False,
-    errors: Annotated[bool, typer.Option("--errors", help="Show errors, not transcripts.")] = False,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print only the summary, as one JSON object.")
-    ] = False,
+    folder: Path | None, count: int, task: str | None, failed: bool, errors: bool, as_json: bool
 ) -> None:
-    """Print some transcripts of a stored run, and its summary."""
+    """Print some transcripts of a stored run, and its summary.
+
+    RUN is a run's folder; by default the latest under runs/.
+    """
     from proofground.cli.running import print_summary
     from proofground.report.terminal import plain, print_episode
     from proofground.runs.folders import latest_run

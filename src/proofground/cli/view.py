@@ -1,9 +1,10 @@
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from proofground.core.paths import user_path
 from proofground.core.text import printable
@@ -12,28 +13,24 @@ if TYPE_CHECKING:
     from proofground.runs.run import Run
 
 
-def command(
-    folders: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            metavar="RUN",
-            help="Runs, or folders of runs; two are compared. By default the latest under `runs/`.",
-        ),
-    ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            "--out",
-            metavar="FILE",
-            help="Where the page goes. By default it goes beside the run, and a browser opens it.",
-        ),
-    ] = None,
-) -> None:
-    """Write one HTML page with the summary and the transcripts of stored runs."""
+@click.command("view")
+@click.argument("given", metavar="[RUN]...", type=Path, nargs=-1)
+@click.option(
+    "--out",
+    metavar="FILE",
+    type=Path,
+    help="Where the page goes. By default it goes beside the run, and a browser opens it.",
+)
+def command(given: Sequence[Path], out: Path | None) -> None:
+    """Write one HTML page with the summaries and transcripts of runs.
+
+    RUN is a run's folder, or a folder of runs; by default the latest under runs/. Two runs are
+    compared.
+    """
     from proofground.report.page import write_page
     from proofground.runs.folders import latest_run
 
-    folders = [user_path(folder) for folder in folders or [latest_run()]]
+    folders = [user_path(folder) for folder in given or [latest_run()]]
     runs = [run for folder in folders for run in _runs_in(folder)]
     page = user_path(out) if out else _beside(folders)
     write_page(runs, page)
@@ -46,7 +43,7 @@ def _runs_in(folder: Path) -> list["Run"]:
     from proofground.runs.records import SETTINGS_FILE
     from proofground.runs.run import Run
 
-    inside = [] if (folder / SETTINGS_FILE).exists() else sorted(folder.glob(f"*/{SETTINGS_FILE}"))
+    inside = [] if (folder / SETTINGS_FILE).exists() else sorted(folder.rglob(SETTINGS_FILE))
     return [Run(path) for path in inside or [folder]]
 
 

@@ -1,9 +1,9 @@
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from proofground.cli import options
 from proofground.cli.output import complain, print_json, tell
@@ -11,22 +11,21 @@ from proofground.core.errors import quote
 from proofground.core.paths import user_path
 from proofground.core.text import printable
 
-app = typer.Typer(no_args_is_help=True, help="Import and search the link graphs of wiki-race.")
+
+@click.group("wiki")
+def command() -> None:
+    """Import and search the link graphs of wiki-race."""
 
 
-@app.command("import")
-def import_command(
-    files: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="FILE",
-            help="SQL dumps (page, pagelinks, redirect, and linktarget if there is one), "
-            "an edge list, or wikirace-llms' SQLite file.",
-        ),
-    ],
-    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="A new folder for the graph.")],
-) -> None:
-    """Make a graph to play on with `-a data=DIR`."""
+@command.command("import")
+@click.argument("files", metavar="FILE...", type=Path, nargs=-1, required=True)
+@click.option("--out", metavar="DIR", type=Path, required=True, help="A new folder for the graph.")
+def import_command(files: Sequence[Path], out: Path) -> None:
+    """Make a graph to play on with -a data=DIR.
+
+    The files are SQL dumps (page, pagelinks, redirect, and linktarget if there is one), an edge
+    list, or wikirace-llms' SQLite file.
+    """
     from proofground.envs.wiki.importing import import_graph
 
     with _progress() as report:
@@ -34,18 +33,18 @@ def import_command(
     print(printable(f"{out}: {len(graph):,} articles and {graph.link_count:,} links"))
 
 
-@app.command("path")
-def path_command(
-    start: Annotated[str, typer.Argument(metavar="START", help="An article's title.")],
-    target: Annotated[str, typer.Argument(metavar="TARGET", help="The title to reach.")],
-    arguments: options.EnvArguments = None,
-    as_json: options.Json = False,
-) -> None:
+@command.command("path")
+@click.argument("start")
+@click.argument("target")
+@options.env_arguments
+@options.as_json
+def path_command(start: str, target: str, arguments: Sequence[str], as_json: bool) -> None:
     """Print a shortest path between two articles.
 
-    Example: `proofground wiki path Zebra "Isaac Newton"`
+    The graph is Wikispeedia's, unless -a data= names another.
 
-    The graph is Wikispeedia's, unless `-a data=` names another.
+    \b
+        proofground wiki path Zebra "Isaac Newton"
     """
     from proofground.envs.wiki.environment import WikiRace
 
@@ -58,7 +57,7 @@ def path_command(
         print(printable(" → ".join(path)))
     if path is None:
         complain(f"no links lead from {quote(start)} to {quote(target)}")
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 @contextmanager

@@ -26,7 +26,7 @@ class Access:
         if self.token is None and not _is_only_this_machine(self.host):
             raise UsageError(
                 f"other machines could reach {quote(self.host)}, so it needs a token; "
-                "put one in an environment variable, and name that with --token-variable"
+                "put one in an environment variable, and name that with --token-var"
             )
 
     @classmethod
@@ -37,7 +37,7 @@ class Access:
         if not _TOKEN.fullmatch(token):
             # The name is not repeated, since it may be the token itself, given by mistake.
             raise UsageError(
-                "--token-variable must name an environment variable that holds at least 16 ASCII "
+                "--token-var must name an environment variable that holds at least 16 ASCII "
                 "characters and no space, such as what `openssl rand -hex 16` prints"
             )
         return cls(host, token)
