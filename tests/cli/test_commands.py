@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -22,7 +23,7 @@ def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "proofground", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "typer" in imported
+    assert "click" in imported
     assert not imported & {
         "aiohttp",
         "torch",
@@ -52,6 +53,36 @@ def test_the_same_command_resumes_only_an_unfinished_run(cli):
     assert json.loads(cli(*command).out)["run"] != first["run"]
 
 
+def test_the_latest_run_is_not_one_that_never_started(cli):
+    good = json.loads(cli("eval", *MATHS, "-m", "baseline:oracle", "-n", 2, "--json").out)
+    Path("empty").mkdir()
+    assert cli("eval", *MATHS, "-m", "local:./empty").status == 2
+    assert json.loads(cli("show", "--json").out) == good
+
+
+def test_one_turn_every_time_is_no_rate(cli):
+    done = cli("eval", "code-humaneval", "-m", "baseline:oracle", "-n", 3, "--json")
+    intervals = json.loads(done.out)["metric_intervals"]
+    assert (intervals["turns"], intervals["pass_rate"][0] < 0.5) == ([1, 1], True)
+
+
+def test_ctrl_c_does_not_wait_for_the_rules(tmp_path):
+    stuck = '__import__("time").sleep(print("stuck", flush=True) or 600)'
+    (tmp_path / "slow.py").write_text(GUESS.read_text().replace('episode.state["won"]', stuck))
+    with subprocess.Popen(
+        [sys.executable, "-m", "proofground", "eval", "slow.py", "-m", "baseline:oracle", "-n1"],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            assert process.stdout.readline() == b"stuck\n"
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
+
+
 def test_arguments_are_read_by_their_type(cli):
     typed = ["system_prompt=42", "thinking=True", "rel-tol=0", '{"seed": 3}', "instruction=a=b"]
     flags = [word for text in typed for word in ("-a", text)]
@@ -77,6 +108,10 @@ def test_arguments_are_read_by_their_type(cli):
         (("score", *MATHS, "absent.csv"), "absent.csv"),
         (("show", "."), "not a run"),
         (("show",), "no run"),
+        (("eval", *MATHS), "Missing option '-m'"),
+        (("eval", *MATHS, "-m", "baseline:oracle", "-n", "few"), "proofground eval --help"),
+        (("eval", *MATHS, "-m", "m", "--api", "soap"), "'chat' or 'completions'"),
+        (("demo", "-m", "gpt"), "or use eval"),
         (("show", "~no-such-user/run"), "not a run"),
         (("eval", *MATHS, "-m", "baseline:oracle", "-a", f"num_eval_examples={10**30}"), "from -1"),
         (("play", *MATHS, "--task", "x"), "builtin/eval/0"),

@@ -147,8 +147,10 @@ def test_an_environment_travels_as_its_arguments():
 def test_lazy_tasks_keep_their_ids_in_a_slice():
     tasks = LazyTasks("t", range(10**12), lambda index: {"n": index})
     assert list(tasks[5:9:2]) == [Task("t/5", {"n": 5}), Task("t/7", {"n": 7})]
-    assert tasks[-1] == tasks.find("t/999999999999")
-    assert [tasks.find(other) for other in ("t/05", "u/5", "t/-1", "t/" + "9" * 5000)] == [None] * 4
+    assert tasks[-1] == tasks._find("t/999999999999")
+    assert [tasks._find(other) for other in ("t/05", "u/5", "t/-1", "t/" + "9" * 5000)] == [
+        None
+    ] * 4
 
 
 def test_randomness_is_pinned_and_seeds_do_not_overlap():

@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from proofground.models.endpoint.responses import _FAILED_FINISHES, Failure, read_response
+from proofground.models.endpoint.responses import Failure, read_response
+from proofground.models.model import GAVE_UP
 from tests.fake_endpoint import completion
 
 
-@pytest.mark.parametrize("finish", [*_FAILED_FINISHES, "content_filter", "content_filter: OTHER"])
+@pytest.mark.parametrize("finish", [*GAVE_UP, "content_filter", "content_filter: OTHER"])
 def test_what_fails_at_an_endpoint_is_not_scored_from_a_file(cli, tmp_path, finish):
     assert isinstance(read_response(200, {}, json.dumps(completion("", finish)).encode()), Failure)
     good = {"question": "q", "answer": 5, "completion": "5"}
@@ -18,5 +19,11 @@ def test_what_fails_at_an_endpoint_is_not_scored_from_a_file(cli, tmp_path, fini
     ):
         (tmp_path / "rows.jsonl").write_text(f"{json.dumps(good)}\n{json.dumps(good | failed)}")
         done = cli("score", "gsm8k-last-number", tmp_path / "rows.jsonl", "--json")
-        assert (done.status, done.out) == (2, "")
-        assert "line 2: the finish reason" in done.err
+        summary = json.loads(done.out)
+        assert (done.status, summary["scored"], summary["errors"], summary["reward"]) == (
+            1,
+            1,
+            1,
+            1,
+        )
+        assert "line 2 has the finish reason" in done.err

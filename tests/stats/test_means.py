@@ -28,6 +28,11 @@ def test_single_rollouts_give_the_textbook_intervals():
     assert mean_of([[1, 0]]).interval is None
 
 
+def test_an_interval_passes_one_only_if_a_value_does():
+    assert mean_of([[0.4], [1], [1]]).interval == (0, 1)
+    assert mean_of([[0.4], [1], [1.1]]).interval[1] > 1.1
+
+
 def test_repeating_a_rollout_does_not_narrow_the_interval():
     values = [0, 1, 1, 0, 1, 1, 1]
     once = mean_of([value] for value in values).interval

@@ -34,7 +34,7 @@ class Rng:
     def choice(self, items: Sequence[T]) -> T:
         return items[int(self.random() * len(items))]
 
-    def dealt(self, items: Sequence[T]) -> Iterator[T]:
+    def _dealt(self, items: Sequence[T]) -> Iterator[T]:
         """The items in random order, drawn as they are taken."""
         pool = list(items)
         for place in range(len(pool)):
@@ -44,7 +44,7 @@ class Rng:
 
     def sample(self, items: Sequence[T], count: int) -> list[T]:
         """`count` different items in random order; all of them if there are fewer."""
-        return list(islice(self.dealt(items), count))
+        return list(islice(self._dealt(items), count))
 
     def shuffled(self, items: Sequence[T]) -> list[T]:
-        return list(self.dealt(items))
+        return list(self._dealt(items))

@@ -30,7 +30,7 @@ class LazyTasks(Sequence[Task]):
         index = self.indices[position]
         return Task(f"{self.prefix}/{index}", self.make_info(index))
 
-    def find(self, task_id: str) -> Task | None:
+    def _find(self, task_id: str) -> Task | None:
         prefix, _, digits = task_id.rpartition("/")
         is_index = digits.isdecimal() and len(digits) < 20 and str(int(digits)) == digits
         if prefix == self.prefix and is_index and int(digits) in self.indices:

@@ -7,6 +7,9 @@ from typing import Any
 from proofground.core.episode import Episode
 from proofground.core.errors import ServiceError
 
+GAVE_UP, FILTERED = ("abort", "error", "insufficient_system_resource"), "content_filter"
+"""Finish reasons that are the endpoint's failure, and not the model's answer."""
+
 
 @dataclass(frozen=True, slots=True)
 class Sampling:

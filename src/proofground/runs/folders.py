@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from proofground.core.errors import UsageError
-from proofground.runs.records import EPISODES_FILE, SETTINGS_FILE, Settings
+from proofground.runs.records import EPISODES_FILE, ERRORS_FILE, SETTINGS_FILE, Settings
 from proofground.runs.run import read_settings
 from proofground.runs.store import differences
 
@@ -30,7 +30,14 @@ def latest_run() -> Path:
     found = list(RUNS.rglob(SETTINGS_FILE))
     if not found:
         raise UsageError(f"there is no run under {RUNS}/; name a run's folder")
-    return max(found, key=lambda path: path.parent.stat().st_mtime).parent
+    folders = [path.parent for path in found]
+    return max(folders, key=lambda folder: (_has_lines(folder), folder.stat().st_mtime))
+
+
+def _has_lines(folder: Path) -> bool:
+    """A run that could not start leaves an empty one behind."""
+    files = (folder / EPISODES_FILE, folder / ERRORS_FILE)
+    return any(path.exists() and path.stat().st_size for path in files)
 
 
 def _is_unfinished(folder: Path, settings: Settings) -> bool:

@@ -31,6 +31,8 @@ class Job(NamedTuple):
     states_task: bool = False
     ending: str = "out_of_replies"
     """If the recorded replies run out before the game does."""
+    failure: str | None = None
+    """Why the recorded episode cannot be scored."""
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,8 @@ from proofground.core.errors import quote
 from proofground.core.randomness import stable_hash
 from proofground.core.tasks import LazyTasks
 from proofground.data.tables import Row, read_table
-from proofground.models.model import Reply
+from proofground.models.model import FILTERED, GAVE_UP, Reply
 from proofground.runs.plan import Job, Plan, make_settings
-
-_FAILED_FINISHES = ("abort", "error", "insufficient_system_resource", "content_filter")
 
 
 def plan_scoring(env: Environment, path: Path) -> Plan:
@@ -58,7 +56,7 @@ class TaskFinder:
 
 
 def _lookup(tasks: Sequence[Task]) -> Callable[[str], Task | None]:
-    return tasks.find if isinstance(tasks, LazyTasks) else {task.id: task for task in tasks}.get
+    return tasks._find if isinstance(tasks, LazyTasks) else {task.id: task for task in tasks}.get
 
 
 def _jobs(env: Environment, finder: TaskFinder, path: Path) -> Iterator[Job]:
@@ -77,7 +75,10 @@ def _jobs(env: Environment, finder: TaskFinder, path: Path) -> Iterator[Job]:
                 raise row.error(
                     f"an earlier row gave the id {quote(task.id)} to another task; rename one"
                 )
-        yield Job(place, task, rollouts[task.id], _replies(row), states_task)
+        if isinstance(replies := _replies(row), str):
+            yield Job(place, task, rollouts[task.id], failure=replies)
+        else:
+            yield Job(place, task, rollouts[task.id], replies, states_task)
         rollouts[task.id] += 1
 
 
@@ -95,8 +96,11 @@ def _named_task(env: Environment, finder: TaskFinder, row: Row) -> Task:
     raise row.error(f"there is no task {quote(task_id)}; check it against -a data={example}")
 
 
-def _replies(row: Row) -> list[Reply]:
-    """`completion` is one reply, or a list of replies or of OpenAI-style messages."""
+def _replies(row: Row) -> list[Reply] | str:
+    """The replies, or why the endpoint gave none.
+
+    `completion` is one reply, or a list of replies or of OpenAI-style messages.
+    """
     beside = {name: row.text(name) for name in ("reasoning", "finish_reason") if name in row}
     if not isinstance(turns := row["completion"], list):
         turns = [None if turns is None and beside else row.text("completion")]
@@ -105,11 +109,13 @@ def _replies(row: Row) -> list[Reply]:
     if not messages:
         raise row.error("completion holds no reply; give the model's text")
     for each in (beside, *messages):
-        if str(finish := each.get("finish_reason")).strip().lower().startswith(_FAILED_FINISHES):
-            raise row.error(
-                f"the finish reason {quote(finish)} is the endpoint's failure, not the model's "
-                "answer; remove such rows, or record them again"
-            )
+        if (
+            str(finish := each.get("finish_reason"))
+            .strip()
+            .lower()
+            .startswith((*GAVE_UP, FILTERED))
+        ):
+            return f"line {row.line} has the finish reason {quote(finish)}; record that reply again"
     messages[-1] = beside | messages[-1]
     return [_reply(row, message) for message in messages]
 

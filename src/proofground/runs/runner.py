@@ -66,6 +66,8 @@ class Runner:
 
     async def _play(self, job: Job, replies: list[Reply]) -> EpisodeRecord:
         """Replay `replies`, then ask the model for more, adding them as they come."""
+        if job.failure:
+            raise ServiceError(job.failure)
         rule, model = self._referee.rule, self._plan.model
         episode, score = await rule(Moves(job.task, replies, None if model else job.ending))
         while score is None and model:

@@ -59,7 +59,7 @@ class Tally:
         self._last_error = ""
         self._open_tasks: defaultdict[str, list[_Outcome]] = defaultdict(list)
         self._reward, self._success = ClusteredMean(), ClusteredMean()
-        self._metrics: defaultdict[str, ClusteredMean] = defaultdict(ClusteredMean)
+        self._metrics: dict[str, ClusteredMean] = {}
         self._rollouts_and_wins: Counter[tuple[int, int]] = Counter()
         self._endings: Counter[str] = Counter()
         self._counts: Counter[str] = Counter()
@@ -135,6 +135,8 @@ class Tally:
             self._counts["uniform"] += len({outcome.reward for outcome in outcomes}) == 1
         self._rollouts_and_wins[len(outcomes), sum(successes)] += 1
         for name in {name: None for outcome in outcomes for name in outcome.metrics}:
+            if name not in self._metrics:
+                self._metrics[name] = ClusteredMean(is_count=name == "turns")
             self._metrics[name].add(
                 [each.metrics[name] for each in outcomes if name in each.metrics]
             )

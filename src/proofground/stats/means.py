@@ -16,6 +16,8 @@ _T_FOR_FEW_DEGREES = {1: 12.7062, 2: 4.3027, 3: 3.1824}
 class ClusteredMean:
     """Takes one task's values at a time, and keeps only sums."""
 
+    is_count: bool = False
+    """Then values that happen to be 0 and 1 are no rate."""
     clusters: int = 0
     count: int = 0
     total: float = 0.0
@@ -24,6 +26,7 @@ class ClusteredMean:
     _products: float = 0.0
     _binary: bool = True
     _negative: bool = False
+    _above_one: bool = False
 
     def add(self, values: Sequence[float]) -> None:
         count, total = len(values), math.fsum(values)
@@ -35,6 +38,7 @@ class ClusteredMean:
         self._products += count * total
         self._binary = self._binary and {0.0, 1.0}.issuperset(values)
         self._negative = self._negative or min(values) < 0
+        self._above_one = self._above_one or max(values) > 1
 
     @property
     def mean(self) -> float | None:
@@ -48,10 +52,11 @@ class ClusteredMean:
         mean = self.total / self.count
         residuals = self._total_squares - 2 * mean * self._products + mean**2 * self._count_squares
         variance = max(residuals, 0) / self.count**2 * self.clusters / (self.clusters - 1)
-        if self._binary:
+        if self._binary and not self.is_count:
             return wilson(mean, self._effective_count(mean, variance))
         margin = t_quantile(self.clusters - 1) * math.sqrt(variance)
-        return (mean - margin if self._negative else max(mean - margin, 0.0), mean + margin)
+        low, high = mean - margin, mean + margin
+        return low if self._negative else max(low, 0.0), high if self._above_one else min(high, 1.0)
 
     def _effective_count(self, rate: float, variance: float) -> float:
         """How many independent trials would be as informative."""

@@ -70,7 +70,7 @@ def test_a_missing_or_short_file_is_named(tmp_path, name, fault):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    (tmp_path / "graph.json").write_text(json.dumps({"format": 2}))
+    (tmp_path / "graph.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(UsageError, match=r"format 2.*upgrade"):
         open_graph(tmp_path)
 

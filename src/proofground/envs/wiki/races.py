@@ -56,7 +56,7 @@ class Races:
                     races = by_distance.setdefault(length, [])
                     races.extend((start, target, length) for start in sorted(starts))
         piles = [
-            Rng(self.seed, self.split, length).dealt(by_distance[length])
+            Rng(self.seed, self.split, length)._dealt(by_distance[length])
             for length in sorted(by_distance)
         ]
         return (self._info(*race) for race in chain.from_iterable(zip_longest(*piles)) if race)

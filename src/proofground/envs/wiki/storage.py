@@ -24,7 +24,7 @@ _T = TypeVar("_T")
 class _Versioned(msgspec.Struct):
     """All that every format promises."""
 
-    format: int
+    format_version: int
 
 
 class _Manifest(_Versioned):
@@ -130,7 +130,7 @@ def _read_manifest(folder: Path) -> _Manifest:
             f"{folder} is not a graph, as it has no {MANIFEST}; "
             "make one with `proofground wiki import`"
         )
-    if (found := _decoded(path, _Versioned).format) > FORMAT:
+    if (found := _decoded(path, _Versioned).format_version) > FORMAT:
         raise UsageError(
             f"{folder} is a graph of format {found}, and this version reads {FORMAT}; "
             "upgrade proofground, or import it again"

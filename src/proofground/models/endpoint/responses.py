@@ -11,7 +11,7 @@ import msgspec
 
 from proofground.core.text import well_formed
 from proofground.core.web import retry_after_seconds
-from proofground.models.model import Reply
+from proofground.models.model import FILTERED, GAVE_UP, Reply
 
 
 class Kind(Enum):
@@ -63,7 +63,6 @@ _PARAMETER = re.compile(
 )
 # An error's `param`, unless that is the prompt or a part of it.
 _SETTING = re.compile(r"(?!message|prompt|input|content|text)[a-z_.]+")
-_FAILED_FINISHES = ("abort", "error", "insufficient_system_resource")
 
 
 def read_response(status: int, headers: Mapping[str, str], raw: bytes) -> Reply | Failure:
@@ -99,9 +98,9 @@ def _decode(raw: bytes) -> Any:
 
 def _read_choice(choice: dict[str, Any], usage: Any) -> Reply | Failure:
     finish = choice.get("finish_reason")
-    if finish in _FAILED_FINISHES:
+    if finish in GAVE_UP:
         return Failure(Kind.TRANSIENT, f"the server gave up on the reply (finish reason {finish})")
-    if isinstance(finish, str) and finish.startswith("content_filter"):
+    if isinstance(finish, str) and finish.startswith(FILTERED):
         return Failure(Kind.REFUSED, "a content filter withheld the reply")
     message = choice.get("message")
     if not isinstance(message, dict):

@@ -160,6 +160,6 @@ def _checked_contact(contact: str) -> str:
     ):
         return re.sub(r"[()\\]", r"\\\g<0>", contact.strip())  # it goes between parentheses
     raise UsageError(
-        f"a live wiki needs a contact for its User-Agent, and {quote(contact)} is none; give "
-        f"your e-mail address or web page, in at most {_MAX_CONTACT_CHARS} ASCII characters"
+        "a live wiki needs a contact for its User-Agent; set contact= to your e-mail address or "
+        f"web page, in at most {_MAX_CONTACT_CHARS} ASCII characters"
     )
