@@ -75,7 +75,7 @@ class Rules:
     async def _find(self, split: Split, task_id: str) -> Task:
         tasks = self._tasks[split]
         if isinstance(tasks, LazyTasks):
-            task = await self.call(tasks.find, task_id)
+            task = await self.call(tasks._find, task_id)
         else:
             if split not in self._by_id:
                 self._by_id[split] = {task.id: task for task in tasks}
