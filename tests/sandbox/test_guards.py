@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import textwrap
 import uuid
 from pathlib import Path
 
@@ -14,6 +15,13 @@ from proofground.sandbox import runner
 from proofground.sandbox.pool import close_pools
 
 DENIED = "!raised PermissionError"
+IS_OPEN = """
+def is_open(number):
+    try:
+        return bool(os.fstat(number))
+    except OSError:
+        return False
+"""
 READ = "return open(x, 'rb').read(1) != b''"
 
 
@@ -134,15 +142,7 @@ def test_no_process_is_signalled(box, unconfined):
 
 
 def test_a_child_holds_only_its_own_streams_and_results(box):
-    code = """
-        def is_open(number):
-            try:
-                return bool(os.fstat(number))
-            except OSError:
-                return False
-        return sum(map(is_open, range(1024)))
-    """
-    assert box.do(code) == 4
+    assert box.do(f"{IS_OPEN}return sum(map(is_open, range(1024)))") == 4
 
 
 def test_standard_input_carries_nothing_to_a_later_child(landlock):
@@ -152,17 +152,13 @@ def test_standard_input_carries_nothing_to_a_later_child(landlock):
 
 def test_the_files_that_children_share_are_emptied_between_them(box):
     code = """
-        def is_open(number):
-            try:
-                return bool(os.fstat(number))
-            except OSError:
-                return False
         numbers = list(filter(is_open, range(1, 1024)))
         found = sorted((os.fstat(number).st_size, os.lseek(number, 0, 1)) for number in numbers)
         for number in numbers:
             os.pwrite(number, b'a note', 4096)
         return found
     """
+    code = IS_OPEN + textwrap.dedent(code)
     loaded = (len(b"+\n"),) * 2
     assert box.do(code) == box.do(code) == [(0, 0), (0, 0), loaded]
 
