@@ -62,8 +62,16 @@ def test_empty_arrays_and_an_empty_folder(tmp_path):
 
 
 @pytest.mark.parametrize("name", FILES)
-@pytest.mark.parametrize("fault", [Path.unlink, lambda p: p.write_bytes(p.read_bytes()[:-4])])
-def test_a_missing_or_short_file_is_named(tmp_path, name, fault):
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Path.unlink,
+        lambda path: path.write_bytes(path.read_bytes()[:-4]),
+        lambda path: path.write_bytes(b"\xff" + path.read_bytes()[1:]),
+    ],
+    ids=["missing", "short", "changed"],
+)
+def test_a_damaged_file_is_named(tmp_path, name, fault):
     fault(shutil.copytree(SAMPLE, tmp_path / "graph") / name)
     with pytest.raises(UsageError, match=name):
         open_graph(tmp_path / "graph")

@@ -7,6 +7,7 @@ import secrets
 import shutil
 import struct
 import sys
+import zlib
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -17,6 +18,8 @@ from proofground.envs.wiki.graph import Graph, Names, Rows
 
 FORMAT = 1
 MANIFEST = "graph.json"
+# Of each file, so that a large graph opens at once. An unfinished copy is damaged at its end.
+_LAST_BYTES_CHECKED = 16 * 2**20
 
 _T = TypeVar("_T")
 
@@ -33,6 +36,7 @@ class _Manifest(_Versioned):
     links: int
     redirects: int
     fingerprint: str
+    checksums: dict[str, int]
 
 
 def save_graph(graph: Graph, folder: Path) -> None:
@@ -64,11 +68,11 @@ def check_free(folder: Path) -> None:
 
 
 def open_graph(folder: Path) -> Graph:
-    """Reads no links yet. Processes that open one folder share its memory."""
+    """Processes that open one folder share its memory."""
     try:
         manifest = _read_manifest(folder)
         targets = _mapped(folder / "redirects.targets", "I", manifest.redirects)
-        return Graph(
+        graph = Graph(
             titles=Names(_rows(folder / "titles", "B", manifest.articles)),
             links=_rows(folder / "links", "I", manifest.articles),
             backlinks=_rows(folder / "backlinks", "I", manifest.articles),
@@ -80,6 +84,10 @@ def open_graph(folder: Path) -> Graph:
         raise _damaged(
             Path(error.filename or folder), f"cannot be read: {error.strerror}"
         ) from None
+    for name, content in _arrays(graph).items():
+        if _checksum(content) != manifest.checksums.get(name):
+            raise _damaged(folder / name, "is damaged")
+    return graph
 
 
 def _publish(graph: Graph, folder: Path) -> None:
@@ -102,7 +110,7 @@ def _publish(graph: Graph, folder: Path) -> None:
         shutil.rmtree(stale, ignore_errors=True)
 
 
-def _files(graph: Graph) -> dict[str, memoryview]:
+def _arrays(graph: Graph) -> dict[str, memoryview]:
     files = {"redirects.targets": graph.redirect_targets}
     for name, rows in (
         ("titles", graph.titles.rows),
@@ -111,9 +119,19 @@ def _files(graph: Graph) -> dict[str, memoryview]:
         ("redirects", graph.redirects.rows),
     ):
         files |= {f"{name}.starts": rows.starts, f"{name}.items": rows.items}
-    counts = len(graph), graph.link_count, len(graph.redirects)
-    manifest = msgspec.json.encode(_Manifest(FORMAT, sys.byteorder, *counts, graph.fingerprint))
-    return files | {MANIFEST: memoryview(msgspec.json.format(manifest) + b"\n")}
+    return files
+
+
+def _files(graph: Graph) -> dict[str, memoryview]:
+    arrays, counts = _arrays(graph), (len(graph), graph.link_count, len(graph.redirects))
+    checksums = {name: _checksum(content) for name, content in arrays.items()}
+    manifest = _Manifest(FORMAT, sys.byteorder, *counts, graph.fingerprint, checksums)
+    text = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+    return arrays | {MANIFEST: memoryview(text)}
+
+
+def _checksum(content: memoryview) -> int:
+    return zlib.crc32(content[-_LAST_BYTES_CHECKED // content.itemsize :])
 
 
 def _holds(folder: Path, graph: Graph) -> bool:
