@@ -111,6 +111,7 @@ def test_arguments_are_read_by_their_type(cli):
         (("eval", *MATHS), "Missing option '-m'"),
         (("eval", *MATHS, "-m", "baseline:oracle", "-n", "few"), "proofground eval --help"),
         (("eval", *MATHS, "-m", "m", "--api", "soap"), "'chat' or 'completions'"),
+        (("eval", *MATHS, "-m", "baseline:oracle", "--out", ""), "'--out': a path is empty"),
         (("demo", "-m", "gpt"), "or use eval"),
         (("show", "~no-such-user/run"), "not a run"),
         (("eval", *MATHS, "-m", "baseline:oracle", "-a", f"num_eval_examples={10**30}"), "from -1"),
@@ -137,6 +138,13 @@ def test_errors_give_status_1_and_can_be_shown(cli):
     Path("broken.py").write_text(GUESS.read_text().replace('episode.state["won"]', "1 / 0"))
     assert cli("eval", "broken.py", "-m", "baseline:oracle").status == 1
     assert "ZeroDivisionError" in cli("show", "--errors").out
+
+
+def test_the_end_of_a_file_is_not_taken_for_ctrl_c(cli):
+    ending = "\nimport pickle\nGuess.load_tasks = lambda *_: pickle.loads(b'')"
+    Path("cut_off.py").write_text(GUESS.read_text() + ending)
+    with pytest.raises(EOFError):
+        cli("eval", "cut_off.py", "-m", "baseline:oracle")
 
 
 def test_score_takes_ids_or_whole_tasks(cli):

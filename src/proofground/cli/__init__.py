@@ -72,7 +72,9 @@ def _status() -> int:
         command = error.ctx.command_path if error.ctx else "proofground"
         complain(f"{error.format_message()} See `{command} --help`.")
         return 2
-    except click.Abort:
+    except click.Abort as stop:
+        if isinstance(stop.__cause__, EOFError):  # Click takes any of them for Ctrl-D
+            raise stop.__cause__ from None
         return INTERRUPTED
     except ProofgroundError as error:
         complain(str(error))

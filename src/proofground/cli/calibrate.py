@@ -6,13 +6,14 @@ import click
 
 from proofground.cli import options
 from proofground.cli.output import console, print_json, warn
-from proofground.core.paths import user_path
 
 
 @click.command("calibrate")
-@click.argument("folder", metavar="RUN", type=Path)
+@click.argument("folder", metavar="RUN", type=options.path)
 @click.option("--alpha", metavar="ALPHA", default=0.1, help="The share of intervals that may miss.")
-@click.option("--out", metavar="FILE", type=Path, help="By default, calibration.json in the run.")
+@click.option(
+    "--out", metavar="FILE", type=options.path, help="By default, calibration.json in the run."
+)
 @options.as_json
 def command(folder: Path, alpha: float, out: Path | None, as_json: bool) -> None:
     """Fit intervals for a solution's pass rate from its visible tests.
@@ -26,7 +27,7 @@ def command(folder: Path, alpha: float, out: Path | None, as_json: bool) -> None
 
     run = Run(folder)
     calibration, held_out = calibrate(run, alpha)
-    path = run.path / "calibration.json" if out is None else user_path(out)
+    path = out or run.path / "calibration.json"
     write_calibration(calibration, path)
 
     overall, trials = try_out(calibration, held_out)

@@ -8,8 +8,8 @@ from proofground.cli.output import console, print_json, warn
 
 
 @click.command("compare")
-@click.argument("first", metavar="RUN_A", type=Path)
-@click.argument("second", metavar="RUN_B", type=Path)
+@click.argument("first", metavar="RUN_A", type=options.path)
+@click.argument("second", metavar="RUN_B", type=options.path)
 @options.count(default=10, help="How many flipped tasks to list each way.")
 @options.as_json
 def command(first: Path, second: Path, count: int, as_json: bool) -> None:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from proofground.cli import options
 from proofground.cli.output import console, tell
 from proofground.core.errors import ProofgroundError, UsageError
 
@@ -40,7 +41,9 @@ _REAL_DATA_COMMAND = "eval gsm8k-last-number -m local -n 32"
     default="local",
     help="local, local:HUB_ID_OR_FOLDER, or none for the baselines alone.",
 )
-@click.option("--out", metavar="DIR", type=Path, help="Where the runs go. By default under runs/.")
+@click.option(
+    "--out", metavar="DIR", type=options.path, help="Where the runs go. By default under runs/."
+)
 def command(model: str, out: Path | None) -> None:
     """Play the baselines and a small local model on built-in data."""
     from proofground.envs.registry import load_environment

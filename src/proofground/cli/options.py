@@ -8,11 +8,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from proofground.core.errors import UsageError, quote
+from proofground.core.paths import user_path
 
 if TYPE_CHECKING:
     from proofground.core.environment import Environment
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+def path(text: str) -> Path:
+    try:
+        return user_path(text)
+    except UsageError as error:
+        raise click.BadParameter(f"{error}.") from None
+
 
 env = click.argument("env")
 env_arguments = click.option(
@@ -26,7 +35,7 @@ env_arguments = click.option(
 out = click.option(
     "--out",
     metavar="DIR",
-    type=Path,
+    type=path,
     help="The run's folder; the same command resumes it. By default, one under runs/.",
 )
 ray = click.option("--ray", metavar="ADDRESS", help="Grade on this Ray cluster; local starts one.")

@@ -10,7 +10,6 @@ from typing import NoReturn
 
 from proofground.cli.output import INTERRUPTED, complain, console, print_json, tell, warn
 from proofground.core.errors import OutageError
-from proofground.core.paths import user_path
 from proofground.models.policies import BaselineModel
 from proofground.runs.evaluation import execute
 from proofground.runs.folders import default_folder
@@ -19,7 +18,7 @@ from proofground.runs.run import Run
 
 
 def run_and_report(plan: Plan, out: Path | None, as_json: bool, ray: str | None) -> None:
-    folder = default_folder(plan.settings) if out is None else user_path(out)
+    folder = out or default_folder(plan.settings)
     try:
         run = execute(plan, folder, progress=True) if ray is None else _on_ray(plan, folder, ray)
     except KeyboardInterrupt:

@@ -4,12 +4,11 @@ from pathlib import Path
 import click
 
 from proofground.cli import options
-from proofground.core.paths import user_path
 
 
 @click.command("score")
 @options.env
-@click.argument("file", type=Path)
+@click.argument("file", type=options.path)
 @options.env_arguments
 @options.out
 @options.as_json
@@ -32,9 +31,9 @@ def command(
     from proofground.runs.rescoring import plan_rescoring
     from proofground.runs.run import Run, is_run
 
-    if is_run(path := user_path(file)):
+    if is_run(file):
         kind = find_environment(env)
-        plan = plan_rescoring(kind, options.typed_arguments(kind, arguments), Run(path))
+        plan = plan_rescoring(kind, options.typed_arguments(kind, arguments), Run(file))
     else:
-        plan = plan_scoring(options.environment(env, arguments), path)
+        plan = plan_scoring(options.environment(env, arguments), file)
     run_and_report(plan, out, as_json, ray)

@@ -9,7 +9,7 @@ from proofground.core.errors import UsageError, quote
 
 
 @click.command("show")
-@click.argument("folder", metavar="[RUN]", type=Path, required=False)
+@click.argument("folder", metavar="[RUN]", type=options.path, required=False)
 @options.count(default=3, help="How many transcripts to show.")
 @click.option("--task", metavar="ID", help="Only episodes of this task.")
 @click.option("--failed", is_flag=True, help="Only those without success.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from proofground.core.paths import user_path
+from proofground.cli import options
 from proofground.core.text import printable
 
 if TYPE_CHECKING:
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 
 @click.command("view")
-@click.argument("given", metavar="[RUN]...", type=Path, nargs=-1)
+@click.argument("given", metavar="[RUN]...", type=options.path, nargs=-1)
 @click.option(
     "--out",
     metavar="FILE",
-    type=Path,
+    type=options.path,
     help="Where the page goes. By default it goes beside the run, and a browser opens it.",
 )
 def command(given: Sequence[Path], out: Path | None) -> None:
@@ -30,9 +30,9 @@ def command(given: Sequence[Path], out: Path | None) -> None:
     from proofground.report.page import write_page
     from proofground.runs.folders import latest_run
 
-    folders = [user_path(folder) for folder in given or [latest_run()]]
+    folders = [*given] or [latest_run()]
     runs = [run for folder in folders for run in _runs_in(folder)]
-    page = user_path(out) if out else _beside(folders)
+    page = out or _beside(folders)
     write_page(runs, page)
     print(printable(str(page)))
     if out is None:

@@ -8,7 +8,6 @@ import click
 from proofground.cli import options
 from proofground.cli.output import complain, print_json, tell
 from proofground.core.errors import quote
-from proofground.core.paths import user_path
 from proofground.core.text import printable
 
 
@@ -18,8 +17,10 @@ def command() -> None:
 
 
 @command.command("import")
-@click.argument("files", metavar="FILE...", type=Path, nargs=-1, required=True)
-@click.option("--out", metavar="DIR", type=Path, required=True, help="A new folder for the graph.")
+@click.argument("files", metavar="FILE...", type=options.path, nargs=-1, required=True)
+@click.option(
+    "--out", metavar="DIR", type=options.path, required=True, help="A new folder for the graph."
+)
 def import_command(files: Sequence[Path], out: Path) -> None:
     """Make a graph to play on with -a data=DIR.
 
@@ -29,7 +30,7 @@ def import_command(files: Sequence[Path], out: Path) -> None:
     from proofground.envs.wiki.importing import import_graph
 
     with _progress() as report:
-        graph = import_graph([user_path(file) for file in files], user_path(out), report)
+        graph = import_graph(files, out, report)
     print(printable(f"{out}: {len(graph):,} articles and {graph.link_count:,} links"))
 
 

@@ -58,7 +58,8 @@ FORMS = {
     "tags": f"<answer>{CODE.rstrip()}</answer>",
     "brackets": f"[PYTHON]\n{CODE}[/PYTHON]\n",
     "a stop token": f"{BODY.rstrip()}<|im_end|>",
-    "tags in bare code": "def total(n):\n    return len('<code>'[:2] + '</code>'[:2])\n",
+    "tags in bare code": "def total(n):\n    return len('<code>def </code></pre>') - 19\n",
+    "tags in a body's string": '    return len("""<code>\n</code>\n""") - 11\n',
     "two imports in a line": fence("import os; import math\n")
     + fence("def total(n):\n    return math.isqrt(16)\n"),
     "crlf": fence(CODE).replace("\n", "\r\n"),

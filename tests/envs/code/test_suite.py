@@ -173,6 +173,12 @@ def test_shown_lines_are_short_and_filled_in(sandbox):
     ]
 
 
+@pytest.mark.parametrize("wanted", ["2 * x", "f(x)"])
+def test_tests_may_end_by_checking_the_reference(sandbox, wanted):
+    test = f"def check(candidate):\n  for x in 0, 1:\n    assert candidate(x) == {wanted}\ncheck(f)"
+    assert marks(sandbox, Suites(sandbox).of(task_with(test=test)), program("0")) == "+-"
+
+
 def test_a_test_that_is_repeated_stays_hidden(sandbox):
     inputs = [1, 2, 1, 3]
     for task in (checked(f"for x in {inputs}:\n    assert candidate(x) == 2 * x"), stored(inputs)):
@@ -190,8 +196,8 @@ def test_random_tests_are_the_same_each_time(sandbox, source):
     [
         (checked("assert candidate(1) == 3"), "fails the assertion on line 2"),
         (checked("assert True"), "no assertion"),
-        (checked("assert candidate(1) == 2\nassert f(2) == 4"), "name `f`.*line 3"),
-        (checked("got = f(2)\nassert candidate(1) == 2\nassert got == 4"), "name `f`.*line 4"),
+        (checked("assert candidate(1) == 2\nassert f(2) == 4"), "call `f`.*line 3"),
+        (checked("got = f(2)\nassert candidate(1) == 2\nassert got == 4"), "call `f`.*line 4"),
         (checked("assert ("), "SyntaxError"),
         (checked("assert candidate(0)", "1 / x"), "ZeroDivisionError"),
         (checked("try: candidate(0)\nexcept Exception: pass", "1 / x"), "expect an exception"),

@@ -102,6 +102,17 @@ def test_every_way_of_making_races_keeps_the_promises(way, monkeypatch):
         races.Races(graph, "eval", 0, 40, 41).tasks(1)[0]
 
 
+def test_races_that_repeat_are_warned_of(monkeypatch, recwarn):
+    monkeypatch.setattr(races, "_FEW_ARTICLES", 0)
+    list(races.Races(load_graph("builtin"), "eval", 0, 2, 4).tasks(100))
+    assert not recwarn
+    builder = GraphBuilder()
+    for article in range(12):
+        builder.link(builder.article(str(article)), builder.article(str((article + 1) % 12)))
+    with pytest.warns(ProofgroundWarning, match="many repeat"):
+        list(races.Races(builder.build(), "eval", 0, 11, 11).tasks(10))
+
+
 def test_a_tiny_graph_gives_each_of_its_races_once(small):
     with pytest.warns(ProofgroundWarning, match="has only"):
         train = pairs(small(num_train_examples=500).tasks("train"))

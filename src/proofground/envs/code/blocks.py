@@ -20,10 +20,11 @@ _CLOSING_OR_LITERAL = {
 _LINE = re.compile(rf"""(?:[^\n#"'\\]++|\\[\s\S]?|{LITERAL})*+\n?""")
 _LITERAL = re.compile(LITERAL)
 # What models put around bare code, where they were trained to.
-_WRAPPER = re.compile(
+_WRAPPER = (
     r"(?:<(?:answer|code|solution|python)>|\[PYTHON\])(?=\n| ?(?:def|import|from) )"
     r"|(?:</(?:answer|code|solution|python|s)>|\[/PYTHON\]|<\|\w{1,20}\|>)(?=[ \t]*+(?:\n|\Z|<))"
 )
+_WRAPPER_OR_LITERAL = re.compile(f"({_WRAPPER})|{LITERAL}")
 _FRESH_START = re.compile(r"def |class |```|~~~")
 
 
@@ -62,7 +63,7 @@ def _ends_in_string(code: str) -> bool:
 
 def bare_blocks(reply: str) -> Iterator[str]:
     """The runs of lines between lines of prose. The first is empty if prose opens the reply."""
-    reply = _WRAPPER.sub("\n", reply)
+    reply = _WRAPPER_OR_LITERAL.sub(lambda found: "\n" if found[1] else found[0], reply)
     start = position = depth = 0
     in_code = False
     while position < len(reply):

@@ -1,14 +1,15 @@
 """Seeded races on a graph: solvable, spread over distances, with each target in one split."""
 
 import math
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, islice, zip_longest
 from typing import Any
 
 from proofground.core.episode import Split, Task
-from proofground.core.errors import UsageError
+from proofground.core.errors import ProofgroundWarning, UsageError
 from proofground.core.randomness import Rng
 from proofground.core.tasks import LazyTasks
 from proofground.envs.wiki.graph import Graph
@@ -22,6 +23,28 @@ _FEW_ARTICLES = 1_000
 _MANY_LINKS = 1_000_000
 # The search for one race settles for the nearest length after the first few targets.
 _STARTS_TRIED, _TARGETS_COMPARED, _TARGETS_TRIED = 6, 16, 1_000
+_RACES_WATCHED, _WORRYING_REPEATS = 100, 5
+
+
+class _Repeats:
+    """Warns as races are drawn, since finding rare ones in advance would be slow."""
+
+    def __init__(self, draw: Callable[[int], dict[str, Any]]) -> None:
+        self._draw = draw
+        self._races: dict[int, tuple[str, str]] = {}
+
+    def __call__(self, index: int) -> dict[str, Any]:
+        info, races = self._draw(index), self._races
+        if index < _RACES_WATCHED:
+            races[index] = info["start"], info["target"]
+            if len(races) - len(set(races.values())) > _WORRYING_REPEATS:
+                warnings.warn(
+                    "races of this distance are so rare here that many repeat, which makes the "
+                    "intervals too narrow; widen distance=[low, high]",
+                    ProofgroundWarning,
+                    stacklevel=1,
+                )
+        return info
 
 
 @dataclass(frozen=True)
@@ -36,7 +59,8 @@ class Races:
         """`wanted` races, or all that a small graph has."""
         prefix = f"race/{self.split}"
         if len(self.graph) > _FEW_ARTICLES:
-            return LazyTasks(prefix, range(wanted), self._drawn)
+            draw = _Repeats(self._drawn) if self.split == "eval" else self._drawn
+            return LazyTasks(prefix, range(wanted), draw)
         listed = list(islice(self._listed(), wanted))
         if wanted and not listed:
             raise self._none_found()

@@ -9,6 +9,7 @@ from proofground.data.public import Archive, PublicFile, cache_folder
 from proofground.envs.wiki.building import GraphBuilder
 from proofground.envs.wiki.graph import Graph
 from proofground.envs.wiki.importing.edges import read_edges
+from proofground.envs.wiki.importing.files import read_edge_list
 from proofground.envs.wiki.storage import open_graph, save_graph
 from proofground.envs.wiki.titles import readable
 
@@ -42,11 +43,7 @@ def load_graph(data: str) -> Graph:
             f"there is no file or folder {quote(data, 200)}; "
             'data is "wikispeedia", "builtin", "live" or a path'
         )
-    if path.is_dir():
-        return open_graph(path)
-    builder = GraphBuilder()
-    read_edges(path, builder)
-    return builder.build()
+    return open_graph(path) if path.is_dir() else read_edge_list(path)
 
 
 def _wikispeedia() -> Graph:

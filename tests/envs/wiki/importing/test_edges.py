@@ -49,6 +49,10 @@ def test_layouts(read, content):
     assert read(content) == {"Sun": ["New York"], "New York": ["Zürich"], "Zürich": []}
 
 
+def test_a_title_may_start_with_a_hash(read):
+    assert read("A\t#Me\n%23Me\tB\n") == {"A": ["#Me"], "#Me": ["B"], "B": []}
+
+
 def test_only_the_first_letters_case_is_ignored(read):
     links = read("IPod\tRed\nred\tRED\nßa\tSSa\n", known=["iPod"])
     assert links == {"iPod": ["Red"], "Red": ["RED"], "RED": [], "ßa": ["SSa"], "SSa": []}
@@ -63,10 +67,11 @@ def test_only_the_first_letters_case_is_ignored(read):
         (f"{TSV}Sun\n", "line 3: the row has no 'target' cell"),
         (f"{TSV}Sun\tMoon\tStar\n", "line 3: the row has 3 cells"),
         ("é\tA\n".encode() + b"\xe9\tA\n", "line 2: the encoding is mixed"),
+        *[(f"A{mark}#Me\n#Me{mark}B\n", "line 2: this comment starts") for mark in "\t, "],
         ("# nothing\n", "no column"),
         ("", "is empty"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_faults_name_their_line(read, content, message):
     with pytest.raises(UsageError, match=message):

@@ -5,7 +5,8 @@ import pytest
 
 from proofground.core.errors import UsageError
 from proofground.envs.wiki.importing import files, import_graph
-from tests.envs.wiki.importing.dumps import links_of, quiet
+from proofground.envs.wiki.sources import load_graph
+from tests.envs.wiki.importing.dumps import dump, links_of, quiet
 
 
 def wikihop(path, rows, table="core_articles"):
@@ -14,6 +15,13 @@ def wikihop(path, rows, table="core_articles"):
         database.execute(f"CREATE TABLE {table} (text, links_json, title)")
         database.executemany(f"INSERT INTO {table} (title, links_json) VALUES (?, ?)", rows)
     return path
+
+
+def test_what_must_be_imported_first_says_so(tmp_path):
+    (tmp_path / "page.sql").write_bytes(dump("page", "page_id", [(1,)]))
+    for path in (wikihop(tmp_path / "hop.db", []), tmp_path / "page.sql"):
+        with pytest.raises(UsageError, match="with `proofground wiki import`"):
+            load_graph(str(path))
 
 
 def test_sqlite_is_only_read_and_a_title_without_a_row_is_no_article(tmp_path):

@@ -92,6 +92,13 @@ def test_a_target_id_may_be_null(tmp_path, pages, columns, rows):
     assert (links["Sun"], links["Lone"]) == (["Moon"], [])
 
 
+def test_a_wiki_may_have_no_redirect(tmp_path, pages):
+    write(tmp_path, "redirect", "rd_from rd_namespace rd_title rd_interwiki", [])
+    links = write_links(tmp_path, CURRENT, [(1, 0, "Moon")])
+    graph = import_graph(pages + links, tmp_path / "out", quiet)
+    assert (links_of(graph)["Sun"], len(graph.redirects)) == (["Moon"], 0)
+
+
 def test_blank_titles_need_linktarget(tmp_path, pages):
     links, _ = write_links(tmp_path, f"{OLD} pl_target_id", LINKS, blank_titles=True)
     with pytest.raises(UsageError, match="add WIKI-DATE-linktarget"):

@@ -7,7 +7,7 @@ from pathlib import Path
 from proofground.core.errors import UsageError, quote
 from proofground.core.limits import MAX_ROW_BYTES
 from proofground.data.columns import has_columns, normal_name
-from proofground.data.lines import read_lines
+from proofground.data.lines import error_at, read_lines
 from proofground.data.tables import Row, read_table
 from proofground.envs.wiki.building import GraphBuilder, Progress
 from proofground.envs.wiki.titles import MAX_TITLE_CHARS, readable, spellings
@@ -28,6 +28,7 @@ _HEADERS = (
 )
 # Quotes, comments and JSON.
 _SYNTAX = re.compile(r'["#{\[]')
+_FIRST_CELL = re.compile(r"(?=#)(?=([^\t\n]*))(?=([^,;|\n]*))(\S*)")  # by any delimiter
 _LINES_A_REPORT = 4096
 
 
@@ -36,6 +37,7 @@ def read_edges(path: Path, builder: GraphBuilder, progress: Progress = lambda *_
     reader = _Reader(path, builder, progress)
     if (line := reader.read_plain_lines()) is not None:
         reader.read_rows_from(line)
+    reader.check_comments()
 
 
 class _Reader:
@@ -80,6 +82,14 @@ class _Reader:
                 self._add(source, target)
             self._builder.link(numbers[source], numbers[target])
             self._progress("reading links", row.line, None)
+
+    def check_comments(self) -> None:
+        """An article such as #MeToo would lose its links, and pass for a dead end."""
+        if titles := {cell for cell in self._numbers if cell.startswith("#")}:
+            for line, text in enumerate(read_lines(self._path), 1):
+                if (first := _FIRST_CELL.match(text)) and titles.intersection(first.groups()):
+                    cause = "this comment starts with an article's title; if it is a link, write"
+                    raise error_at(self._path, line, f"{cause} %23 for the #")
 
     def _add(self, *cells: str) -> None:
         """Of two spellings, the first met is the one shown."""

@@ -44,6 +44,15 @@ def import_graph(files: Sequence[Path], out: Path, progress: Progress) -> Graph:
     return open_graph(out)
 
 
+def read_edge_list(path: Path) -> Graph:
+    """For a file that is played on as it is."""
+    if (kind := _kind(path)) is not _Kind.EDGES:
+        raise UsageError(f"{path} is {kind}; make a graph of it with `proofground wiki import`")
+    builder = GraphBuilder()
+    read_edges(path, builder)
+    return builder.build()
+
+
 def _common_kind(files: Sequence[Path]) -> _Kind:
     if not files:
         raise UsageError("nothing to import; name SQL dumps, an edge list or an SQLite file")

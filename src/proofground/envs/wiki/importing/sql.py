@@ -24,6 +24,7 @@ _ANY = rb"(?:[-+.\w]++|(?:_binary )?'(?:[^'\\]++|\\.|'')*+')"
 _ESCAPE = re.compile(rb"\\(.)|''", re.DOTALL)
 _ESCAPED = {b"0": b"\0", b"b": b"\b", b"t": b"\t", b"n": b"\n", b"r": b"\r", b"Z": b"\x1a"}
 
+_SIGN_OFF = b"-- Dump completed"
 _BANNER = re.compile(rb"^-- (?:MySQL|MariaDB) dump ", re.MULTILINE)
 _DATABASE = re.compile(rb"^-- .*\bDatabase: (\w+)", re.MULTILINE)
 _STATEMENT = re.compile(rb"^(?:CREATE TABLE|INSERT INTO) (?:IF NOT EXISTS )?`\w+` ", re.MULTILINE)
@@ -72,6 +73,10 @@ class Dump:
         """Reads up to the first row."""
         head = first_bytes(path)
         if not (insert := _INSERT.search(head)):
+            create = _CREATE.search(head)
+            if create and create[1] == b"redirect" and _SIGN_OFF in head:  # a wiki may have none
+                names = tuple(column.decode() for column in _COLUMN.findall(create[2]))
+                return cls(path, "redirect", names, None, b"", 0, True)
             raise UsageError(f"{path} has no rows; download the whole dump again")
         if not (create := _CREATE.search(head, 0, insert.start())):
             raise UsageError(f"{path} has no CREATE TABLE to name its columns; use the whole dump")
@@ -97,6 +102,8 @@ class Dump:
     ) -> Iterator[list[list[bytes]]]:
         """Thousands of rows at a time, as one list for each wanted column."""
         self.require(*wanted)
+        if not self._insert:
+            return
         pattern = self._pattern(wanted)
         captured = [name for name in self.columns if name in wanted]
         # Splitting gives, for each match: the empty gap before it, its columns, and the rest.
@@ -120,7 +127,7 @@ class Dump:
         return re.compile(rb"%b\(%b\)|(.+)" % (lead, cells), re.DOTALL)
 
     def _check_ending(self, rest: bytes, count: int) -> None:
-        signed_off = b"-- Dump completed" in rest
+        signed_off = _SIGN_OFF in rest
         if not _ENDING.fullmatch(rest) and (signed_off or rest.rstrip().endswith(b";")):
             raise self._unreadable(rest, count)
         if not _ENDING.fullmatch(rest) or (self._signs_off and not signed_off):

@@ -48,11 +48,12 @@ def _record(solution: str, test: str, entry_point: str, prompt: str) -> object:
     if failed := [each for each in trace.assertions if not each.held]:
         line = tests.sites[failed[0].site].test.lineno
         return f"its reference fails the assertion on line {line} of its tests"
-    if entry_point in free_names(ast.parse(test)):
+    if _calls_by_name(ast.parse(test), entry_point):
+        tested = {each.site for each in trace.assertions if each.calls}
         for each in trace.assertions:
-            if not each.calls and free_names(site := tests.sites[each.site].test):
+            if each.site not in tested and free_names(site := tests.sites[each.site].test):
                 return (
-                    f"its tests name `{entry_point}`, which there is the reference, and line "
+                    f"its tests call `{entry_point}`, which there is the reference, and line "
                     f"{site.lineno} asserts nothing about `candidate`"
                 )
     if not (found := _tests(trace)):
@@ -63,6 +64,11 @@ def _record(solution: str, test: str, entry_point: str, prompt: str) -> object:
         if replay.run({}) != (set(), True):
             return "its tests do not take the same course twice"
     return trace.calls, results, sites, found
+
+
+def _calls_by_name(tests: ast.AST, name: str) -> bool:
+    called = (node.func for node in ast.walk(tests) if isinstance(node, ast.Call))
+    return name in free_names(tests) and any(getattr(each, "id", "") == name for each in called)
 
 
 def _recorded(
