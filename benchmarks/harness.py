@@ -7,7 +7,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,9 @@ from proofground.data.public import cache_folder, data_folders
 
 WORKERS = Path(__file__).parent / "workers"
 OURS = "Proofground"
+_TURNS = 12
+
+_Do = Callable[[int, int], tuple[float, list[Any]]]
 
 
 class Contender(NamedTuple):
@@ -72,19 +76,38 @@ def variables(home: str) -> dict[str, str]:
     }
 
 
-def run(contender: Contender, items: list[Any], **shared: Any) -> tuple[float, list[Any]]:
-    """The CPU seconds for all the items, and the verdict on each."""
-    with tempfile.TemporaryDirectory() as folder:
-        done = subprocess.run(
+@contextmanager
+def _started(contender: Contender, items: list[Any], shared: Mapping[str, Any]) -> Iterator[_Do]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen(
             contender.command,
-            input=json.dumps([items, shared]),
-            capture_output=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
             text=True,
             cwd=folder,
             env=variables(folder),
-        )
-    require(done.returncode == 0, f"{contender.function} failed:\n{done.stderr}")
-    return json.loads(done.stdout.splitlines()[-1])
+        ) as worker,
+    ):
+
+        def do(start: int, stop: int) -> tuple[float, list[Any]]:
+            print(json.dumps([start, stop]), file=worker.stdin, flush=True)
+            if not (answer := worker.stdout.readline()):
+                log.seek(0)
+                raise SystemExit(f"{contender.function} failed:\n{log.read()}")
+            return json.loads(answer)
+
+        print(json.dumps([items, shared]), file=worker.stdin)
+        do(0, 0)  # waits until it is set up
+        yield do
+
+
+def run(contender: Contender, items: list[Any], **shared: Any) -> tuple[float, list[Any]]:
+    """The CPU seconds for all the items, and the verdict on each."""
+    with _started(contender, items, shared) as do:
+        return do(0, len(items))
 
 
 def compare(
@@ -94,20 +117,36 @@ def compare(
     units: Sequence[int] | None = None,
     **shared: Any,
 ) -> dict[str, Timing]:
-    """The contenders take turns, so that a busy spell hits them alike.
-
-    `units` says how much work each item holds, if not 1.
-    """
+    """`units` says how much work each item holds, if not 1."""
     timings = {name: Timing([], {}) for name in contenders}
     for _ in range(repeats):
-        for name, contender in contenders.items():
-            places = range(0, len(items), contender.every)
-            seconds, verdicts = run(contender, items[:: contender.every], **shared)
+        for name, (seconds, verdicts) in in_turns(contenders, items, shared).items():
+            places = range(0, len(items), contenders[name].every)
             timings[name].seconds.append(seconds / sum(units[at] if units else 1 for at in places))
             for place, verdict in zip(places, verdicts, strict=True):
                 first = timings[name].verdicts.setdefault(place, verdict)
                 require(verdict == first, f"{name} changed its verdict on item {place}")
     return timings
+
+
+def in_turns(
+    contenders: Mapping[Any, Contender], items: list[Any], shared: Mapping[str, Any]
+) -> dict[Any, tuple[float, list[Any]]]:
+    """Each does a portion at a time, so that a slow spell of a shared host hits them alike."""
+    shares = {name: items[:: contender.every] for name, contender in contenders.items()}
+    done = {name: (0.0, []) for name in contenders}
+    with ExitStack() as stack:
+        workers = {
+            name: stack.enter_context(_started(contender, shares[name], shared))
+            for name, contender in contenders.items()
+        }
+        for turn in range(_TURNS):
+            for name, do in workers.items():
+                start, stop = (len(shares[name]) * each // _TURNS for each in (turn, turn + 1))
+                if start < stop:
+                    seconds, verdicts = do(start, stop)
+                    done[name] = done[name][0] + seconds, done[name][1] + verdicts
+    return done
 
 
 def require(holds: object, complaint: str) -> None:

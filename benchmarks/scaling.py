@@ -1,14 +1,18 @@
 """What must hold as the cores, the episodes and the submissions grow."""
 
 import asyncio
+import gzip
+import json
 import os
+import statistics
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.harness import WORKERS, Contender, ratios, require, run, spread
+from benchmarks.harness import OURS, WORKERS, Contender, in_turns, ratios, require, run, spread
 from benchmarks.loopback import endpoint
 from proofground import Run
+from proofground.envs.code.sources import PUBLIC_SETS
 
 _COMMAND = Contender("at_scale", "command")
 _EVAL = ["eval", str(WORKERS / "counting.py")]
@@ -16,16 +20,24 @@ _SIZES = (20_000, 200_000)
 
 
 def cores(repeats: int) -> None:
-    allowed = sorted(os.sched_getaffinity(0))
-    require(len(allowed) > 1, "this benchmark needs two cores")
-    seconds = defaultdict(list)
+    require(len(os.sched_getaffinity(0)) > 1, "this benchmark needs two cores")
+    contenders = {
+        (name, count): Contender("at_scale", f"{function}_on_{count}")
+        for name, function in ((OURS, "run"), ("bare forks", "forks"))
+        for count in ("one", "two")
+    }
+    with gzip.open(PUBLIC_SETS["humaneval"].fetch()) as lines:
+        rows = [json.loads(line) for line in lines]
+    walls = defaultdict(list)
     for _ in range(repeats):
-        for count in (1, 2):
-            _, (wall,) = run(Contender("at_scale", "code_run"), [3], cores=allowed[:count])
-            seconds[count].append(wall)
-    print("\nA run of HumanEval's references, in ms of wall time for each")
-    print(f"  one core {spread(seconds[1], 1e3)}, two cores {spread(seconds[2], 1e3)}")
-    print(f"  times as fast: {spread(ratios(seconds[1], seconds[2]))}")
+        for key, (_, seconds) in in_turns(contenders, [2] * 6, {"rows": rows}).items():
+            walls[key].append(statistics.fmean(seconds))
+    print(
+        f"\n{'ms of wall time for a HumanEval reference':44}{'one core':24}{'two':24}times as fast"
+    )
+    for name in (OURS, "bare forks"):
+        one, two = walls[name, "one"], walls[name, "two"]
+        print(f"  {name:42}{spread(one, 1e3):24}{spread(two, 1e3):24}{spread(ratios(one, two))}")
 
 
 def episodes(repeats: int) -> None:

@@ -7,7 +7,9 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+from code_graders import Row, bare_fork
 from measure import descendants
 
 # Wrong, raising, exiting, printing, and leaving a file open.
@@ -25,9 +27,9 @@ def command(items: list[list[str]]) -> Callable[[list[str]], int]:
     return run
 
 
-def code_run(items: list[int], cores: list[int]) -> Callable[[int], float]:
+def _run(cores: int, items: list[int], rows: list[Row]) -> Callable[[int], float]:
     """Wall seconds for each episode of a run with so many rollouts."""
-    os.sched_setaffinity(0, cores)
+    _hold_to(cores)
     from proofground import evaluate, load_environment
 
     env = load_environment("code-humaneval", data="humaneval")
@@ -41,6 +43,32 @@ def code_run(items: list[int], cores: list[int]) -> Callable[[int], float]:
 
     run(1)
     return run
+
+
+def _forks(cores: int, items: list[int], rows: list[Row]) -> Callable[[int], float]:
+    """What this machine's cores allow: a process for each, sharing nothing, with bare forks."""
+    _hold_to(cores)
+    grade = bare_fork(rows)
+    references = [row | {"completion": row["canonical_solution"]} for row in rows]
+
+    def run(rollouts: int) -> float:
+        start = time.perf_counter()
+        for _ in range(cores):
+            if os.fork() == 0:
+                os._exit(not all(map(grade, references * (rollouts // cores))))
+        if any([os.wait()[1] for _ in range(cores)]):  # noqa: C419
+            raise SystemExit("a reference failed")
+        return (time.perf_counter() - start) / (rollouts * len(rows))
+
+    return run
+
+
+def _hold_to(cores: int) -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+
+
+run_on_one, run_on_two = partial(_run, 1), partial(_run, 2)
+forks_on_one, forks_on_two = partial(_forks, 1), partial(_forks, 2)
 
 
 def submissions(items: list[int]) -> Callable[[int], list[int]]:

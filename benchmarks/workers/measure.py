@@ -1,4 +1,7 @@
-"""Times one contender on the items that come on standard input. It stays small, as some fork."""
+"""Times one contender. Standard input brings the items, then which of them to do next.
+
+It stays small, as some contenders fork.
+"""
 
 import json
 import os
@@ -49,13 +52,17 @@ def _own_seconds() -> float:
 
 
 def main(module: str, function: str) -> None:
-    items, shared = json.load(sys.stdin)
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # peers print
+    items, shared = json.loads(sys.stdin.readline())
     do = getattr(import_module(module), function)(items, **shared)
-    # In this order, so that looking for descendants, such as a fork server, is not counted.
-    before = _seconds(descendants(os.getpid())) + _own_seconds()
-    verdicts = [do(item) for item in items]
-    after = _own_seconds() + _seconds(descendants(os.getpid()))
-    print(f"\n{json.dumps([after - before, verdicts])}")
+    for line in sys.stdin:
+        portion = items[slice(*json.loads(line))]
+        # In this order, so that looking for descendants, such as a fork server, is not counted.
+        before = _seconds(descendants(os.getpid())) + _own_seconds()
+        verdicts = [do(item) for item in portion]
+        after = _own_seconds() + _seconds(descendants(os.getpid()))
+        print(json.dumps([after - before, verdicts]), file=answers, flush=True)
 
 
 if __name__ == "__main__":
