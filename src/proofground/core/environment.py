@@ -19,6 +19,7 @@ Baseline = Callable[[Episode, Rng], str]
 
 SPLITS: tuple[Split, ...] = ("eval", "train")
 _GENERATED_TASKS_IN_FINGERPRINT = 8
+_ANSWERED = Step(ending="answered")
 _LARGEST_NUMBER = 1e100  # its square, which an interval needs, is still a float
 
 
@@ -74,7 +75,7 @@ class Environment(_FieldsAreArguments, ABC):
 
     def move(self, episode: Episode) -> Step:
         """The response to `episode.reply`. By default one reply ends the game."""
-        return Step(state=episode.state, ending="answered")
+        return Step(state=episode.state, ending="answered") if episode.state else _ANSWERED
 
     @abstractmethod
     def grade(self, episode: Episode) -> Score:

@@ -1,13 +1,14 @@
 """The values of a game: a task, an episode of it, one step in that, and its score."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, make_dataclass
-from typing import Any, Literal, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, make_dataclass
+from typing import Any, Literal, Self, TypeVar
 
 import msgspec
 
 from proofground.core.errors import UsageError
 
+T = TypeVar("T")
 Message = dict[str, str]
 Figure = Mapping[str, Any]
 Split = Literal["train", "eval"]
@@ -106,14 +107,19 @@ class Episode:
             raise UsageError(f"not an episode ({error}); pass what to_json() gave") from None
 
 
-_Unfrozen = make_dataclass("_Unfrozen", [each.name for each in fields(Episode)], slots=True)
+def _maker(kind: type[T]) -> Callable[..., T]:
+    """`kind(*values)`, without the call of `object.__setattr__` that each frozen field costs."""
+    unfrozen = make_dataclass(kind.__name__, kind.__slots__, slots=True)  # type: ignore[attr-defined]
+
+    def make(*values: Any) -> T:
+        made: T = unfrozen(*values)
+        made.__class__ = kind
+        return made
+
+    return make
 
 
-def new_episode(*values: Any) -> Episode:
-    """`Episode(*values)`, without the call of `object.__setattr__` that each frozen field costs."""
-    episode: Episode = _Unfrozen(*values)
-    episode.__class__ = Episode
-    return episode
+new_episode, new_score = _maker(Episode), _maker(Score)
 
 
 class _Stored(msgspec.Struct):

@@ -25,6 +25,8 @@ def after_reasoning(reply: str, *, opened: bool = False) -> str | None:
 
     `opened` says that the prompt opened a block, so the reply starts inside one.
     """
+    if "think>" not in reply:
+        return None if opened else reply
     _, closing_tag, rest = reply.rpartition("</think>")
     if "<think>" in rest or (opened and not closing_tag):
         return None

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from proofground.core.arguments import argument
 from proofground.core.environment import Baseline, Environment
-from proofground.core.episode import Episode, Score, Split, Task
+from proofground.core.episode import Episode, Score, Split, Task, new_score
 from proofground.core.errors import UsageError, quote
 from proofground.core.limits import MAX_TASKS
 from proofground.core.randomness import Rng
@@ -70,17 +70,18 @@ class Gsm8k(Environment):
             metrics = {"answer_found": 0.0, "exact": 0.0}
             return Score(0.0, False, metrics, None, f"no answer found, expected {info['answer']}")
 
-        exact = number.value == gold
-        right = exact or self._is_close(number.value, gold)
-        answer = reply[number.start : number.end]
+        value, start, end = number
+        exact = value == gold
+        right = exact or self._is_close(value, gold)
+        answer = reply[start:end]
         verdict = "which is right" if exact else f"expected {info['answer']}"
         if right and not exact:
             verdict = f"within the tolerance of {info['answer']}"
         metrics = {"answer_found": 1.0, "exact": float(exact)}
         reason = f"read {' '.join(answer.split())}, {verdict}"
         # From the end, since the reply as it was sent may start with reasoning.
-        mark = {"kind": "mark", "start": number.start - len(reply), "length": len(answer)}
-        return Score(float(right), right, metrics, answer, reason, (mark,))
+        mark = {"kind": "mark", "start": start - len(reply), "length": len(answer)}
+        return new_score(float(right), right, metrics, answer, reason, (mark,))
 
     def oracle(self, episode: Episode) -> str:
         return f"The answer is {episode.task.info['answer']}."
@@ -108,9 +109,10 @@ class Gsm8k(Environment):
             yield "The tolerance accepts 120,006 for 120,000; rel_tol=0 does not."
 
     def _is_close(self, value: Fraction | int, gold: Fraction | int) -> bool:
-        if float(value) == float(gold):  # they differ by less than a float can show
-            return abs(float(value - gold)) <= max(self.rel_tol * abs(float(gold)), self.abs_tol)
-        return math.isclose(value, gold, rel_tol=self.rel_tol, abs_tol=self.abs_tol)
+        near, wanted = float(value), float(gold)
+        if near == wanted:  # they differ by less than a float can show
+            return abs(float(value - gold)) <= max(self.rel_tol * abs(wanted), self.abs_tol)
+        return math.isclose(near, wanted, rel_tol=self.rel_tol, abs_tol=self.abs_tol)
 
     @property
     def _metric_names(self) -> tuple[str, ...]:

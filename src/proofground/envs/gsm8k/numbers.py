@@ -93,10 +93,11 @@ _NUMBER = re.compile(
 # A greedy `.*` jumps to the end and steps back, so these two read only the tail of the text.
 _TO_LAST_DIGIT = re.compile(rf".*[\d{_GLYPHS}{_RAISED}₀-₉]", re.DOTALL)
 _TO_LAST_BREAK = re.compile(r".*(?=[\n=:]| (?!and )[A-Za-z]{2})", re.DOTALL)  # no number spans one
-# Most replies end in bare digits that nothing before them could join, sign or raise.
+# Most replies end in a plain decimal that nothing before it could join, sign or raise.
 _PLAIN = re.compile(
     r"(?:(?<=[a-z=:#] )(?<!tive |frac |over )|(?<=[a-z=:] \$)(?<!tive \$)"
-    r"|(?<=boxed\{)|(?<=[\n\"])|(?<= \*\*)|(?<=\*\*\$)|(?<=\*\*\\\$))[0-9]{1,15}"
+    r"|(?<=boxed\{)|(?<=[\n\"])|(?<= \*\*)|(?<=\*\*\$)|(?<=\*\*\\\$))"
+    r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,4}|[0-9]{1,15})(?:\.[0-9]{1,15})?"
 )
 _NEVER_DIGITS = string.whitespace + string.ascii_letters + string.punctuation
 _NOT_DIGITS = re.compile(r"[^\d.．٫]")
@@ -108,9 +109,9 @@ _AFTER_BARE = re.compile(rf"\.?(?:\s|{_CURRENCY}|\\?%)*+")
 def last_number(text: str) -> Number | None:
     """The last number in `text`; None if there is none, or if it has no finite value."""
     to_digit = text.rstrip(_NEVER_DIGITS)
-    start, end = len(to_digit.rstrip(string.digits)), len(to_digit)
+    start, end = len(to_digit.rstrip("0123456789.,")), len(to_digit)
     if _PLAIN.fullmatch(text, start, end):
-        return Number(int(text[start:end]), start, end)
+        return Number(_plain_decimal(text[start:end].replace(",", "")), start, end)
     match = _last_numeral(text)
     return evaluate(match) if match else None
 
@@ -188,6 +189,12 @@ def _decimal(written: str) -> Value:
     if written.isdecimal():
         return int(written)
     digits = _NOT_DIGITS.sub("", unicodedata.normalize("NFKC", written))
-    whole, _, places = digits.replace("٫", ".").partition(".")
-    value = Fraction(int(whole + places), 10 ** len(places)) if places else int(whole)
+    value = _plain_decimal(digits.replace("٫", "."))
     return -value if _HAS_MINUS.search(written) else value
+
+
+def _plain_decimal(digits: str) -> Value:
+    if "." not in digits:
+        return int(digits)
+    whole, _, places = digits.rstrip("0").partition(".")
+    return Fraction(int(whole + places), 10 ** len(places)) if places else int(whole or 0)
