@@ -133,3 +133,12 @@ def test_the_figure_marks_the_number_in_the_whole_reply():
     [mark] = score(reply, "1").figures
     assert reply[mark["start"] :] == "1,250 eggs."
     assert mark["length"] == 5
+
+
+@pytest.mark.parametrize("split", ["train", "eval"])
+def test_the_public_set_reads_as_a_users_copy_of_it_does(public_data, split):
+    ours, theirs = (
+        load_environment("gsm8k-last-number", data=data).tasks(split)
+        for data in ("gsm8k", public_data / "gsm8k")
+    )
+    assert [task.info for task in ours] == [task.info for task in theirs]

@@ -4,9 +4,9 @@ Only the one number that is read counts: neither the working nor the unit is che
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from proofground.core.arguments import argument
@@ -17,8 +17,7 @@ from proofground.core.limits import MAX_TASKS
 from proofground.core.randomness import Rng
 from proofground.data.tables import Row
 from proofground.envs.gsm8k import sources
-from proofground.envs.gsm8k.numbers import last_number, parse_number
-from proofground.envs.gsm8k.stated import stated_number
+from proofground.envs.gsm8k.numbers import Number, last_number, parse_number
 
 INSTRUCTION = (
     "Reason through the problem step by step. Write plainly. Do not use special mathematical "
@@ -65,7 +64,7 @@ class Gsm8k(Environment):
         if self.extract == "last":
             number = last_number(reply)
         else:
-            number = stated_number(reply, info["question"], self.instruction)
+            number = self._stated_number(reply, info["question"], self.instruction)
         if number is None:
             metrics = {"answer_found": 0.0, "exact": 0.0}
             return Score(0.0, False, metrics, None, f"no answer found, expected {info['answer']}")
@@ -113,6 +112,12 @@ class Gsm8k(Environment):
         if near == wanted:  # they differ by less than a float can show
             return abs(float(value - gold)) <= max(self.rel_tol * abs(wanted), self.abs_tol)
         return math.isclose(near, wanted, rel_tol=self.rel_tol, abs_tol=self.abs_tol)
+
+    @cached_property
+    def _stated_number(self) -> Callable[[str, str, str], Number | None]:
+        from proofground.envs.gsm8k.stated import stated_number  # its patterns are slow to compile
+
+        return stated_number
 
     @property
     def _metric_names(self) -> tuple[str, ...]:

@@ -5,6 +5,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+import msgspec
+
 from proofground.core.episode import Split, Task
 from proofground.core.errors import UsageError, quote
 from proofground.core.paths import user_path
@@ -41,16 +43,25 @@ def load(data: str, split: Split, count: int | None, seed: int) -> Sequence[Task
         indices = range(_BUILTIN_COUNTS[split] if count is None else count)
         return LazyTasks(f"builtin/{split}", indices, partial(_builtin_info, seed, split))
     if data == "gsm8k":
-        path, prefix = _GSM8K[split].fetch(), f"gsm8k/{split}"
-    elif (given := user_path(data)).exists():
-        path = split_file(given, split)
-        prefix = path.name.partition(".")[0]
-    else:
+        return _published(split, count)
+    if not (given := user_path(data)).exists():
         raise UsageError(
             f'there is no file or folder {quote(data, 200)}; data is "gsm8k", "builtin" or a path'
         )
+    path = split_file(given, split)
+    prefix = path.name.partition(".")[0]
     rows = islice(read_table(path, columns=[COLUMNS]), count)
     return [Task(f"{prefix}/{index}", info_from_row(row)) for index, row in enumerate(rows)]
+
+
+def _published(split: Split, count: int | None) -> list[Task]:
+    """Its checksum vouches for this file, which spares the checks of a user's table."""
+    tasks = []
+    for index, line in enumerate(_GSM8K[split].fetch().read_bytes().splitlines()[:count]):
+        row = msgspec.json.decode(line)
+        question, answer = row["question"].strip(), row["answer"].rpartition("####")[2].strip()
+        tasks.append(Task(f"gsm8k/{split}/{index}", {"question": question, "answer": answer}))
+    return tasks
 
 
 def info_from_row(row: Row) -> dict[str, Any]:
