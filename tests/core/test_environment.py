@@ -31,6 +31,13 @@ def test_the_limit_ends_the_episode_on_the_models_reply():
     assert [m["role"] for m in episode.messages] == ["user", "assistant"] * 3
 
 
+def test_episodes_of_one_turn_share_no_state():
+    env = proofground.load_environment("gsm8k-last-number", data="builtin")
+    first, second = (play(env, task, "1") for task in env.tasks()[:2])
+    first.state["note"] = "mine"
+    assert second.state == {}
+
+
 def test_misuse_names_the_cure():
     env = Guess()
     with pytest.raises(UsageError, match=r"check episode\.done"):

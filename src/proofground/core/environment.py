@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, dataclass_transform, final
 
 from proofground.core.arguments import argument, arguments_of
-from proofground.core.episode import Episode, Score, Split, Step, Task, new_episode
+from proofground.core.episode import Episode, Score, Split, Step, Task, new_episode, new_step
 from proofground.core.errors import ServiceError, UsageError, quote
 from proofground.core.limits import MAX_REPLY_CHARS
 from proofground.core.randomness import Rng, stable_hash
@@ -19,7 +19,6 @@ Baseline = Callable[[Episode, Rng], str]
 
 SPLITS: tuple[Split, ...] = ("eval", "train")
 _GENERATED_TASKS_IN_FINGERPRINT = 8
-_ANSWERED = Step(ending="answered")
 _LARGEST_NUMBER = 1e100  # its square, which an interval needs, is still a float
 
 
@@ -75,7 +74,7 @@ class Environment(_FieldsAreArguments, ABC):
 
     def move(self, episode: Episode) -> Step:
         """The response to `episode.reply`. By default one reply ends the game."""
-        return Step(state=episode.state, ending="answered") if episode.state else _ANSWERED
+        return new_step("", episode.state, "answered", None)
 
     @abstractmethod
     def grade(self, episode: Episode) -> Score:

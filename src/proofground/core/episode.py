@@ -119,7 +119,7 @@ def _maker(kind: type[T]) -> Callable[..., T]:
     return make
 
 
-new_episode, new_score = _maker(Episode), _maker(Score)
+new_episode, new_step, new_score = _maker(Episode), _maker(Step), _maker(Score)
 
 
 class _Stored(msgspec.Struct):
