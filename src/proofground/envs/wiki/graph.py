@@ -36,8 +36,7 @@ class Names:
         return len(self.rows)
 
     def __getitem__(self, number: int) -> str:
-        starts = self.rows.starts
-        return str(self.rows.items[starts[number] : starts[number + 1]], "utf-8")
+        return str(self.rows[number], "utf-8")
 
     def number(self, name: str) -> int | None:
         place = bisect_left(self, name)
