@@ -18,12 +18,12 @@ FIRST_SIGHT = {f"{OURS}, first sight": Contender("code_graders", "ours_first_sig
 
 
 def main(repeats: int) -> None:
-    inputs = {row["task_id"]: row for row in _rows("humaneval-plus")}
+    inputs = {row["task_id"]: row for row in public_rows("humaneval-plus")}
     rows = [
         row
         | {key: inputs[row["task_id"]][key] for key in ("base_input", "atol")}
         | {"completion": row["canonical_solution"]}
-        for row in _rows("humaneval")
+        for row in public_rows("humaneval")
     ]
     wrong = [row | {"completion": "    return None\n"} for row in rows[:10]]
     require_verdicts(compare(CONTENDERS, wrong, repeats=1), [False] * len(wrong))
@@ -44,6 +44,6 @@ def _measure(title: str, contenders: dict[str, Contender], rows: list[Any], repe
     require_verdicts(timings, [True] * len(rows))
 
 
-def _rows(name: str) -> list[dict[str, Any]]:
+def public_rows(name: str) -> list[dict[str, Any]]:
     with gzip.open(PUBLIC_SETS[name].fetch()) as lines:
         return [json.loads(line) for line in lines]

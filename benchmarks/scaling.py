@@ -1,18 +1,16 @@
 """What must hold as the cores, the episodes and the submissions grow."""
 
 import asyncio
-import gzip
-import json
 import os
 import statistics
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from benchmarks.code_grading import public_rows
 from benchmarks.harness import OURS, WORKERS, Contender, in_turns, ratios, require, run, spread
 from benchmarks.loopback import endpoint
 from proofground import Run
-from proofground.envs.code.sources import PUBLIC_SETS
 
 _COMMAND = Contender("at_scale", "command")
 _EVAL = ["eval", str(WORKERS / "counting.py")]
@@ -26,8 +24,7 @@ def cores(repeats: int) -> None:
         for name, function in ((OURS, "run"), ("bare forks", "forks"))
         for count in ("one", "two")
     }
-    with gzip.open(PUBLIC_SETS["humaneval"].fetch()) as lines:
-        rows = [json.loads(line) for line in lines]
+    rows = public_rows("humaneval")
     walls = defaultdict(list)
     for _ in range(repeats):
         for key, (_, seconds) in in_turns(contenders, [2] * 6, {"rows": rows}).items():

@@ -108,13 +108,8 @@ def _replies(row: Row) -> list[Reply] | str:
     messages = [each for each in messages if each.get("role") not in ("system", "user", "tool")]
     if not messages:
         raise row.error("completion holds no reply; give the model's text")
-    for each in (beside, *messages):
-        if (
-            str(finish := each.get("finish_reason"))
-            .strip()
-            .lower()
-            .startswith((*GAVE_UP, FILTERED))
-        ):
+    for finish in (each.get("finish_reason") for each in (beside, *messages)):
+        if str(finish).strip().lower().startswith((*GAVE_UP, FILTERED)):
             return f"line {row.line} has the finish reason {quote(finish)}; record that reply again"
     messages[-1] = beside | messages[-1]
     return [_reply(row, message) for message in messages]

@@ -44,16 +44,16 @@ _AFTER_OPERAND = re.compile(
     rf"(?: ?\\text\{{[a-z ]*+\}}|\))? ?"
     rf"(?:{_OPERATOR}[ \\$(]*+(?:\d|[dt]?frac)|(?:{_OPERATOR} ?)?(?:\\sqrt|\\pi\b|sqrt|[√π]))"
 )
+_EQUALS = re.compile(r"=|≈|\\approx| equals ")
 # What, between two numbers, makes the first a part of the working.
 _JOINS_A_SUM = re.compile(
     rf"(?:{_OPERATOR}|\b(?:times|plus|minus|(?:divided|multiplied) by|of))[ \\$(]*+\Z"
-    r"| [+*×÷] |^[^;]*?(?:=|≈|\\approx| equals )|\b(?:so|then)\b"
+    rf"| [+*×÷] |^[^;]*?(?:{_EQUALS.pattern})|\b(?:so|then)\b"
 )
 _STARTS_ANEW = re.compile(rf"[,;:] |—|{_OPERATOR}[ \\$(]*+\d")
 _AND_A_HALF = " and a half"
 _REASON = re.compile(r" (?:because|since) ")
 _WORD = re.compile(r"[A-Za-z]{2}")
-_EQUALS = re.compile(r"=|≈|\\approx| equals ")
 _OPENING_CLAUSE = re.compile(
     r"\W*+(?:\w++, )?(?:since|because|if|after|given|when) .*?, ", re.IGNORECASE
 )
